@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"sync"
 )
 
 // ReadOptions tune Read. The zero value suits most callers.
@@ -22,8 +21,6 @@ type ReadOptions struct {
 // maxWorkers is more decoders than one decompressor can feed.
 const maxWorkers = 4
 
-var decoders = sync.Pool{New: func() any { return newDecoder() }}
-
 // Read calls visit with each event of the log, in order, on the calling goroutine. Kinds of event that have
 // no type in this package are skipped.
 //
@@ -37,9 +34,10 @@ func Read(ctx context.Context, log *Log, options ReadOptions, visit func(Event))
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
+	room := rooms.Get().(*room)
 	// Every chunk goes to both queues: the workers take them as they come, and the caller in order.
-	toDecode, inOrder := make(chan *chunk, 4*workers), make(chan *chunk, 4*workers)
-	lines := newChunker(func(c *chunk) error {
+	toDecode, inOrder := make(chan *chunk, workers+1), make(chan *chunk, 4*workers)
+	lines := newChunker(room, func(c *chunk) error {
 		toDecode <- c
 		select {
 		case inOrder <- c:
@@ -60,14 +58,13 @@ func Read(ctx context.Context, log *Log, options ReadOptions, visit func(Event))
 	plans := newPlanMemo()
 	for range workers {
 		go func() {
-			d := decoders.Get().(*decoder)
+			d := room.decoders.take(newDecoder)
+			defer room.decoders.give(d)
+			defer func() { d.plans = nil }()
 			d.plans = plans
-			defer func() {
-				d.plans = nil
-				decoders.Put(d)
-			}()
 			for c := range toDecode {
 				c.decode(d)
+				lines.release(c)
 				c.decoded <- struct{}{}
 			}
 		}()
@@ -91,7 +88,10 @@ func Read(ctx context.Context, log *Log, options ReadOptions, visit func(Event))
 		for _, event := range c.events {
 			visit(event)
 		}
-		lines.release(c)
+		room.chunks.give(c)
+	}
+	if check.good.bytes < largeLogBytes {
+		rooms.Put(room)
 	}
 	if readErr != nil {
 		return nil, readErr

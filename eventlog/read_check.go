@@ -36,7 +36,7 @@ func (l *logCheck) add(c *chunk) error {
 		l.line, l.badTail = 0, false
 	}
 	l.good.add(c.good)
-	if l.other.add(lineTally{int64(c.lines) - c.good.lines, int64(len(c.text)) - c.good.bytes}); l.other.exceedsLimit(l.good) {
+	if l.other.add(lineTally{int64(c.lines) - c.good.lines, int64(c.size) - c.good.bytes}); l.other.exceedsLimit(l.good) {
 		return errOtherLines
 	}
 	listed := c.badLines[:min(len(c.badLines), maxListedLines-len(l.bad))]

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"sync"
 )
 
 // chunkBytes is small enough for a chunk to stay in the processor's cache between its three passes.
@@ -16,8 +15,9 @@ type chunk struct {
 	part    string
 	first   bool // it opens its part
 	last    bool // it closes its part
-	own     []byte
-	text    []byte // in own, or in the chunker's long buffer
+	own     *textBuffer
+	text    []byte // in own, or in the chunker's long buffer, until it is decoded
+	size    int    // of text
 	long    bool
 	decoded chan struct{}
 
@@ -30,11 +30,12 @@ type chunk struct {
 	badTail  bool      // the last line that is not blank is bad
 }
 
-var chunks = sync.Pool{New: func() any {
-	return &chunk{own: make([]byte, chunkBytes), decoded: make(chan struct{}, 1)}
-}}
+type textBuffer [chunkBytes]byte
+
+func newChunk() *chunk { return &chunk{decoded: make(chan struct{}, 1)} }
 
 func (c *chunk) decode(d *decoder) {
+	c.size = len(c.text)
 	c.pool.reset()
 	clear(c.events)
 	c.events, c.badLines, c.lines, c.good, c.bad, c.badTail = c.events[:0], c.badLines[:0], 0, lineTally{}, 0, false
@@ -58,6 +59,7 @@ func (c *chunk) decode(d *decoder) {
 
 // A chunker cuts text into chunks at line ends.
 type chunker struct {
+	room *room
 	// long holds the one buffer for lines longer than a chunk, so that only one is in memory at a time.
 	long  chan []byte
 	emit  func(*chunk) error
@@ -67,26 +69,26 @@ type chunker struct {
 	spilled int
 }
 
-func newChunker(emit func(*chunk) error) *chunker {
-	k := &chunker{long: make(chan []byte, 1), emit: emit}
+func newChunker(room *room, emit func(*chunk) error) *chunker {
+	k := &chunker{room: room, long: make(chan []byte, 1), emit: emit}
 	k.long <- nil
 	return k
 }
 
-// release takes back a chunk whose events are no longer in use.
+// release takes back the text of a chunk that is decoded. No event points into it.
 func (k *chunker) release(c *chunk) {
 	if c.long {
 		k.long <- c.text
 	}
-	c.text, c.long = nil, false
-	chunks.Put(c)
+	k.room.texts.give(c.own)
+	c.own, c.text, c.long = nil, nil, false
 }
 
 func (k *chunker) split(ctx context.Context, part string, text io.Reader) error {
 	k.carry = k.carry[:0]
 	for first := true; ; first = false {
-		c := chunks.Get().(*chunk)
-		c.part, c.first = part, first
+		c := k.room.chunks.take(newChunk)
+		c.part, c.first, c.own = part, first, k.room.texts.take(func() *textBuffer { return new(textBuffer) })
 		if err := k.fill(ctx, c, text); err != nil {
 			return err
 		}
@@ -98,7 +100,7 @@ func (k *chunker) split(ctx context.Context, part string, text io.Reader) error 
 }
 
 func (k *chunker) fill(ctx context.Context, c *chunk, text io.Reader) error {
-	for start := copy(c.own, k.carry); ; start = 0 {
+	for start := copy(c.own[:], k.carry); ; start = 0 {
 		n, err := io.ReadFull(text, c.own[start:])
 		c.last = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 		if err != nil && !c.last {

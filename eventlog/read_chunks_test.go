@@ -10,7 +10,7 @@ func TestLongLinesComeWholeUpToTheLimit(t *testing.T) {
 	split := func(text string) (string, error) {
 		var joined strings.Builder
 		var k *chunker
-		k = newChunker(func(c *chunk) error {
+		k = newChunker(new(room), func(c *chunk) error {
 			if joined.Write(c.text); !c.last && c.text[len(c.text)-1] != '\n' {
 				t.Error("a chunk ends inside a line")
 			}

@@ -65,6 +65,7 @@ type builder struct {
 	endedTasks      bitSet
 	recordedTasks   int
 	unpacked        []*Stage // that have ended
+	spareTasks      []Task   // the room of a stage that was packed
 	executors       map[string]*Executor
 	queries         map[int64]*Query
 	parsed          *sync.Map

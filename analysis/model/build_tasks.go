@@ -177,6 +177,9 @@ func (b *builder) taskSpan(info *eventlog.TaskInfo) Span {
 func (b *builder) record(s *Stage, info *eventlog.TaskInfo, span Span, executor *Executor, outcome Outcome) *Task {
 	s.SetTasks(s.Tasks())
 	b.recordedTasks++
+	if s.tasks == nil && s.NumTasks >= leastPackedTasks && int(s.NumTasks) <= cap(b.spareTasks) {
+		s.tasks, b.spareTasks = b.spareTasks, nil
+	}
 	if n := len(s.tasks); n == cap(s.tasks) {
 		// Room for the tasks that the stage declares, but no more than those seen so far make believable.
 		const leastBelieved, mostGrowth = 1024, 64

@@ -91,18 +91,7 @@ func stageLooksWhole(s *Stage) bool { return s.Counts.CompletedIndices >= int64(
 func (b *builder) placeStage(s *Stage) {
 	a := b.app
 	s.Span = Span{s.Submitted, s.Completed}
-	var lastEnd int64
-	s.editTasks(func(tasks []Task) {
-		for i := range tasks {
-			t := &tasks[i]
-			if t.Start == 0 {
-				t.Span = Span{s.Submitted, s.Submitted}
-			}
-			t.Span = a.fit(t.Span)
-			lastEnd = max(lastEnd, t.End)
-		}
-		slices.SortFunc(tasks, func(x, y Task) int { return cmp.Or(cmp.Compare(x.Start, y.Start), cmp.Compare(x.ID, y.ID)) })
-	})
+	lastEnd := b.placeTasks(s)
 	if first := s.FirstTask(); first != nil && (s.Start == 0 || first.Start < s.Start) {
 		s.Start = first.Start
 	}
@@ -116,6 +105,25 @@ func (b *builder) placeStage(s *Stage) {
 	for _, f := range s.Failures {
 		f.Time = a.clamp(f.Time)
 	}
+}
+
+// placeTasks fits a stage's tasks into the run, puts them in order of launch, and returns the last end.
+func (b *builder) placeTasks(s *Stage) (lastEnd int64) {
+	if p := s.packed; p != nil && p.span.Start != 0 && b.app.fit(p.span) == p.span {
+		return p.span.End
+	}
+	s.editTasks(func(tasks []Task) {
+		for i := range tasks {
+			t := &tasks[i]
+			if t.Start == 0 {
+				t.Span = Span{s.Submitted, s.Submitted}
+			}
+			t.Span = b.app.fit(t.Span)
+			lastEnd = max(lastEnd, t.End)
+		}
+		sortByLaunch(tasks)
+	})
+	return lastEnd
 }
 
 func (b *builder) placeJob(job *Job) {

@@ -95,20 +95,25 @@ func (b *builder) findTaskIDHoles() (missing int64) {
 	}
 	edges := []edge{{id: -1, time: a.Start}}
 	for _, s := range a.Stages {
-		tasks := s.Tasks()
-		for i := range tasks {
-			t := &tasks[i]
+		last := edge{id: -1}
+		endRun := func() {
+			if last.id >= 0 && !b.knowsTask(last.id+1) {
+				edges = append(edges, last)
+			}
+		}
+		for t := range s.ScanTasks {
 			if t.ID < 0 || t.ID > maxAmount {
 				continue
 			}
 			// In most stages each task follows the one before, and no lookup is needed.
-			if t.ID > 0 && (i == 0 || tasks[i-1].ID != t.ID-1) && !b.knowsTask(t.ID-1) {
-				edges = append(edges, edge{t.ID, t.Start, true})
+			if t.ID != last.id+1 {
+				if endRun(); t.ID > 0 && !b.knowsTask(t.ID-1) {
+					edges = append(edges, edge{t.ID, t.Start, true})
+				}
 			}
-			if (i+1 == len(tasks) || tasks[i+1].ID != t.ID+1) && !b.knowsTask(t.ID+1) {
-				edges = append(edges, edge{t.ID, t.Start, false})
-			}
+			last = edge{t.ID, t.Start, false}
 		}
+		endRun()
 	}
 	slices.SortStableFunc(edges, func(x, y edge) int { return cmp.Compare(x.id, y.id) })
 	for i, e := range edges {

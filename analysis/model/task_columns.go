@@ -1,7 +1,7 @@
 package model
 
 import (
-	"encoding/binary"
+	"cmp"
 	"math/bits"
 	"reflect"
 	"slices"
@@ -11,76 +11,9 @@ import (
 	"weak"
 )
 
-// Tasks returns the stage's task attempts in order of launch. Do not change them. In a large log they are unpacked
-// for the call, and stay so for as long as a caller holds on to any of them.
-func (s *Stage) Tasks() []Task {
-	if s.packed == nil {
-		return s.tasks
-	}
-	return s.packed.tasks()
-}
-
-// EachTask yields the Tasks.
-func (s *Stage) EachTask(yield func(*Task) bool) {
-	tasks := s.Tasks()
-	for i := range tasks {
-		if !yield(&tasks[i]) {
-			return
-		}
-	}
-}
-
-// ScanTasks is EachTask for a loop that keeps no task beyond its turn. On a large log that is several times as fast.
-func (s *Stage) ScanTasks(yield func(*Task) bool) {
-	if s.packed == nil || s.packed.held() != nil {
-		s.EachTask(yield)
-		return
-	}
-	room := make([]Task, min(blockTasks, s.packed.count))
-	for from := 0; from < s.packed.count; from += blockTasks {
-		block := room[:min(blockTasks, s.packed.count-from)]
-		s.packed.unpack(block, from)
-		for i := range block {
-			if !yield(&block[i]) {
-				return
-			}
-		}
-	}
-}
-
-// TaskCount is the number of the stage's task attempts in the log.
-func (s *Stage) TaskCount() int {
-	if s.packed == nil {
-		return len(s.tasks)
-	}
-	return s.packed.count
-}
-
-// FirstTask is the first of the Tasks, or nil.
-func (s *Stage) FirstTask() *Task {
-	switch {
-	case s.packed != nil:
-		return &s.packed.first
-	case len(s.tasks) > 0:
-		return &s.tasks[0]
-	}
-	return nil
-}
-
-// SetTasks replaces the stage's tasks, which must be in order of launch.
-func (s *Stage) SetTasks(tasks []Task) { s.tasks, s.packed = tasks, nil }
-
-// editTasks lets a function change the tasks in place.
-func (s *Stage) editTasks(edit func([]Task)) {
-	tasks := s.Tasks()
-	if edit(tasks); s.packed != nil {
-		s.packed = packTasks(tasks)
-	}
-}
-
 const (
 	// packFromTasks is the size of log from which the memory for its tasks counts for more than the time to unpack them.
-	packFromTasks = 128 << 10
+	packFromTasks = 4 << 10
 	// A smaller stage gains little. A larger one would take more memory while it is unpacked than it saves.
 	leastPackedTasks, mostPackedTasks = 32, 256 << 10
 )
@@ -95,16 +28,37 @@ func (b *builder) pack(ended *Stage) {
 	}
 	for _, s := range b.unpacked {
 		if s.packed == nil && len(s.tasks) <= mostPackedTasks {
-			s.tasks, s.packed = nil, packTasks(s.tasks)
+			sortByLaunch(s.tasks)
+			if s.packed = packTasks(s.tasks); cap(s.tasks) > cap(b.spareTasks) {
+				b.spareTasks = s.tasks[:0]
+			}
+			s.tasks = nil
 		}
 	}
-	b.unpacked = nil
+	b.unpacked = b.unpacked[:0]
 }
 
-// packedTasks holds each field of a stage's tasks as a column, in as few bits as its values differ by.
+// sortByLaunch takes tasks in the order of their ends. On few cores that leaves each close to its place.
+func sortByLaunch(tasks []Task) {
+	const near = 8
+	compare := func(x, y *Task) int { return cmp.Or(cmp.Compare(x.Start, y.Start), cmp.Compare(x.ID, y.ID)) }
+	for i, moves := 1, 0; i < len(tasks); i++ {
+		for j := i; j > 0 && compare(&tasks[j], &tasks[j-1]) < 0; j-- {
+			tasks[j], tasks[j-1] = tasks[j-1], tasks[j]
+			moves++
+		}
+		if moves > near*i {
+			slices.SortFunc(tasks, func(x, y Task) int { return compare(&x, &y) })
+			return
+		}
+	}
+}
+
+// packedTasks holds each field of a stage's tasks as a column, in as few bytes as its values differ by.
 type packedTasks struct {
 	count      int
 	first      Task
+	span       Span // from the first launch to the last end
 	ms         int64
 	hasSuccess bool
 	columns    []taskColumn
@@ -114,24 +68,31 @@ type packedTasks struct {
 }
 
 type taskColumn struct {
-	taskField
-	least uint64
-	bits  uint // for each value, above least
-	data  []byte
+	offset uintptr // of the field in a Task
+	least  uint64
+	data   unsafe.Pointer // the first of count numbers, each the excess over least
+	unpack func(c *taskColumn, block []Task, from int)
 }
 
 // A taskField is a number in a Task.
-type taskField struct{ offset, size uintptr }
+type taskField struct {
+	offset uintptr
+	pack   func(tasks []Task, offset uintptr) (taskColumn, bool)
+}
 
 var taskFields = fieldsOf(reflect.TypeFor[Task](), 0)
 
 func fieldsOf(t reflect.Type, base uintptr) (fields []taskField) {
 	for f := range t.Fields() {
-		switch f.Type.Kind() {
+		switch offset := base + f.Offset; f.Type.Kind() {
 		case reflect.Struct:
-			fields = append(fields, fieldsOf(f.Type, base+f.Offset)...)
-		case reflect.Int64, reflect.Int32, reflect.Uint8, reflect.Bool:
-			fields = append(fields, taskField{base + f.Offset, f.Type.Size()})
+			fields = append(fields, fieldsOf(f.Type, offset)...)
+		case reflect.Int64:
+			fields = append(fields, taskField{offset, packField[uint64]})
+		case reflect.Int32:
+			fields = append(fields, taskField{offset, packField[uint32]})
+		case reflect.Uint8, reflect.Bool:
+			fields = append(fields, taskField{offset, packField[uint8]})
 		default:
 			panic("model: cannot pack Task." + f.Name)
 		}
@@ -139,46 +100,65 @@ func fieldsOf(t reflect.Type, base uintptr) (fields []taskField) {
 	return fields
 }
 
-func (f taskField) get(t *Task) uint64 {
-	switch p := unsafe.Add(unsafe.Pointer(t), f.offset); f.size {
-	case 8:
-		return *(*uint64)(p)
-	case 4:
-		return uint64(*(*uint32)(p))
-	default:
-		return uint64(*(*uint8)(p))
-	}
+type unsigned interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+func fieldAt[F unsigned](t *Task, offset uintptr) *F {
+	return (*F)(unsafe.Add(unsafe.Pointer(t), offset))
 }
 
 func packTasks(tasks []Task) *packedTasks {
 	plain := Stage{tasks: tasks}
-	p := &packedTasks{count: len(tasks), first: tasks[0], ms: plain.TaskMS(), hasSuccess: plain.HasSuccess()}
-	for _, f := range taskFields {
-		least, most := f.get(&tasks[0]), uint64(0)
-		for i := range tasks {
-			value := f.get(&tasks[i])
-			least, most = min(least, value), max(most, value)
-		}
-		if least == most {
-			continue // the first task has it
-		}
-		// A value is read as one word from the byte in which it starts.
-		c := taskColumn{taskField: f, least: least, bits: uint(bits.Len64(most - least))}
-		if c.bits > 56 {
-			c.bits = 64
-		}
-		c.data = make([]byte, uint(len(tasks))*c.bits/8+9)
-		var pending uint64 // the bits of the byte that is not yet full
-		for i := range tasks {
-			at := uint(i) * c.bits
-			word := pending | (f.get(&tasks[i])-least)<<(at%8)
-			binary.LittleEndian.PutUint64(c.data[at/8:], word)
-			pending = word >> ((at%8 + c.bits) &^ 7)
-		}
-		p.columns = append(p.columns, c)
+	p := &packedTasks{count: len(tasks), first: tasks[0], span: tasks[0].Span, ms: plain.TaskMS(), hasSuccess: plain.HasSuccess()}
+	for i := range tasks {
+		p.span = Span{min(p.span.Start, tasks[i].Start), max(p.span.End, tasks[i].End)}
 	}
-	p.columns = slices.Clone(p.columns)
+	var columns [32]taskColumn
+	varying := columns[:0]
+	for _, f := range taskFields {
+		if c, varies := f.pack(tasks, f.offset); varies {
+			varying = append(varying, c)
+		}
+	}
+	p.columns = slices.Clone(varying)
 	return p
+}
+
+// packField makes no column for a field that is the same in all tasks, since the first task has it.
+func packField[F unsigned](tasks []Task, offset uintptr) (c taskColumn, varies bool) {
+	least, most := ^F(0), F(0)
+	for i := range tasks {
+		value := *fieldAt[F](&tasks[i], offset)
+		least, most = min(least, value), max(most, value)
+	}
+	switch width := bits.Len64(uint64(most - least)); {
+	case width == 0:
+		return c, false
+	case width <= 8:
+		return packColumn[F, uint8](tasks, offset, least), true
+	case width <= 16:
+		return packColumn[F, uint16](tasks, offset, least), true
+	case width <= 32:
+		return packColumn[F, uint32](tasks, offset, least), true
+	}
+	return packColumn[F, uint64](tasks, offset, least), true
+}
+
+// packColumn stores a field of type F as numbers of type N.
+func packColumn[F, N unsigned](tasks []Task, offset uintptr, least F) taskColumn {
+	data := make([]N, len(tasks))
+	for i := range tasks {
+		data[i] = N(*fieldAt[F](&tasks[i], offset) - least)
+	}
+	return taskColumn{offset, uint64(least), unsafe.Pointer(&data[0]), unpackColumn[F, N]}
+}
+
+func unpackColumn[F, N unsigned](c *taskColumn, block []Task, from int) {
+	data, least, offset := unsafe.Slice((*N)(c.data), from+len(block))[from:], F(c.least), c.offset
+	for i, excess := range data[:len(block)] {
+		*fieldAt[F](&block[i], offset) = least + F(excess)
+	}
 }
 
 // held returns the tasks if they are still unpacked.
@@ -191,44 +171,32 @@ func (p *packedTasks) held() []Task {
 	return nil
 }
 
-// blockTasks stay in the processor's first cache from one column to the next.
-const blockTasks = 128
-
 func (p *packedTasks) tasks() []Task {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	tasks := p.held()
 	if tasks == nil {
 		tasks = make([]Task, p.count)
-		for from := 0; from < len(tasks); from += blockTasks {
-			p.unpack(tasks[from:min(from+blockTasks, len(tasks))], from)
+		for from := 0; from < len(tasks); from += len(taskBlock{}) {
+			block := tasks[from:min(from+len(taskBlock{}), len(tasks))]
+			p.fillConstants(block)
+			p.unpack(block, from)
 		}
 		p.unpacked.Store(new(weak.Make(&tasks[0])))
 	}
 	return tasks
 }
 
-func (p *packedTasks) unpack(block []Task, from int) {
+// fillConstants sets the fields that have no column.
+func (p *packedTasks) fillConstants(block []Task) {
 	for i := range block {
 		block[i] = p.first
 	}
-	for i := range p.columns {
-		switch c := &p.columns[i]; c.size {
-		case 8:
-			unpackColumn[uint64](c, block, from)
-		case 4:
-			unpackColumn[uint32](c, block, from)
-		default:
-			unpackColumn[uint8](c, block, from)
-		}
-	}
 }
 
-func unpackColumn[T uint8 | uint32 | uint64](c *taskColumn, block []Task, from int) {
-	data, width, least, offset := c.data, c.bits, c.least, c.offset
-	at, mask := uint(from)*width, uint64(1)<<width-1
-	for i := range block {
-		*(*T)(unsafe.Add(unsafe.Pointer(&block[i]), offset)) = T(least + binary.LittleEndian.Uint64(data[at/8:])>>(at%8)&mask)
-		at += width
+// unpack sets the other fields.
+func (p *packedTasks) unpack(block []Task, from int) {
+	for i := range p.columns {
+		p.columns[i].unpack(&p.columns[i], block, from)
 	}
 }

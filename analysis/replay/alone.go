@@ -18,8 +18,9 @@ func (p *stagePlan) solo(capacity int64) *solo {
 	s := &solo{capacity: capacity}
 	slots := max(capacity/int64(max(p.TaskCPUs, 1)), 1)
 	var releases queue[struct{}]
-	tasks := p.Tasks()
-	for i := range tasks {
+	tasks := p.ReadTasks()
+	defer tasks.Close()
+	for i := range p.TaskCount() {
 		var start int64
 		if int64(len(releases)) >= slots {
 			start, _ = releases.pop()
@@ -27,7 +28,7 @@ func (p *stagePlan) solo(capacity int64) *solo {
 		if i > 0 {
 			start += p.dispatchMS
 		}
-		duration := tasks[i].Duration()
+		duration := tasks.At(i).Duration()
 		release := start + max(duration-int64(p.early[i]), 0)
 		releases.push(release, struct{}{})
 		s.releaseMS, s.finishMS = max(s.releaseMS, release), max(s.finishMS, start+duration)

@@ -91,9 +91,12 @@ func holderAt(stages []*stagePlan, instant int64) (holder *stagePlan) {
 		if p.lastFinish <= instant {
 			continue
 		}
-		running, tasks := 0, p.Tasks()
-		for i := 0; i < len(tasks) && tasks[i].Start < instant+minQueueMS; i++ {
-			if tasks[i].End > instant {
+		running := 0
+		for t := range p.ScanTasks {
+			if t.Start >= instant+minQueueMS {
+				break
+			}
+			if t.End > instant {
 				running++
 			}
 		}

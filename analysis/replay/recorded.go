@@ -12,30 +12,31 @@ import (
 type taskRef struct{ stage, task int32 }
 
 // byLaunch merges the tasks of stages, which are in order of start, into the order of their launch.
+// A task is valid for its turn.
 func byLaunch(stages []*model.Stage) iter.Seq2[taskRef, *model.Task] {
 	return func(yield func(taskRef, *model.Task) bool) {
 		type openStage struct {
 			taskRef
-			tasks []model.Task
+			tasks model.TaskReader
 		}
 		var open queue[*openStage]
 		for next := 0; next < len(stages) || len(open) > 0; {
 			if next < len(stages) && !open.due(stages[next].Start) {
-				if tasks := stages[next].Tasks(); len(tasks) > 0 {
-					open.push(tasks[0].Start, &openStage{taskRef{int32(next), 0}, tasks})
+				if s := stages[next]; s.TaskCount() > 0 {
+					open.push(s.FirstTask().Start, &openStage{taskRef{int32(next), 0}, s.ReadTasks()})
 				}
 				next++
 				continue
 			}
 			top := open[0].value
-			if !yield(top.taskRef, &top.tasks[top.task]) {
+			if !yield(top.taskRef, top.tasks.At(int(top.task))) {
 				return
 			}
-			if top.task++; int(top.task) == len(top.tasks) {
-				top.tasks = nil
+			if top.task++; int(top.task) == stages[top.stage].TaskCount() {
+				top.tasks.Close()
 				open.pop()
 			} else {
-				open[0].key = top.tasks[top.task].Start
+				open[0].key = top.tasks.At(int(top.task)).Start
 				open.settleTop()
 			}
 		}

@@ -36,7 +36,7 @@ func (s *Schedule) newRun(change Change) *run {
 	r := &run{
 		Schedule: s, change: change, cuts: newGapCuts(change), now: s.app.Start, lastBusy: s.app.Start,
 		waiting: make([]int32, len(s.nodes)), progress: make([]stageProgress, len(s.stages)), attempts: map[taskRef]model.Span{},
-		heldTasks: map[int32][]model.Task{},
+		readers: map[int32]*model.TaskReader{},
 	}
 	if len(s.samples) > 0 {
 		r.times, r.released = make([]int64, len(s.nodes)), make([]float64, len(s.nodes))
@@ -72,9 +72,9 @@ type run struct {
 	// nextChange is, for each of the change's stages, the next change to the same stage, counted from 1.
 	nextChange []int32
 
-	heldTasks   map[int32][]model.Task // by stage
-	latest      int32                  // the stage that was last asked for
-	latestTasks []model.Task
+	readers      map[int32]*model.TaskReader // by stage
+	latest       int32                       // the stage that was last asked for
+	latestReader *model.TaskReader
 
 	moments queue[moment]
 	running queue[int32]   // the cores that tasks hold, by when they let go
@@ -148,7 +148,7 @@ func (r *run) happen(id nodeID) {
 	case submitStage:
 		r.submit(n.subject)
 	case endStage:
-		delete(r.heldTasks, n.subject)
+		r.closeReader(n.subject)
 	case addExecutor:
 		r.alive += int64(r.app.Executors[n.subject].Cores)
 		r.resize()

@@ -77,24 +77,32 @@ func (r *run) submit(index int32) {
 func (r *run) enqueue(tasks pending) {
 	first := r.stages[tasks.stage].FirstTask()
 	if tasks.next > 0 {
-		first = &r.tasksOf(tasks.stage)[tasks.next]
+		first = r.task(tasks.stage, tasks.next)
 	}
 	r.ready.push(first.Start, tasks)
 }
 
-// tasksOf returns the tasks of a stage, and holds on to those of a large one until it ends, since they may be packed.
-func (r *run) tasksOf(stage int32) []model.Task {
+// task returns a task of a stage, which is valid until the next call for that stage.
+func (r *run) task(stage, index int32) *model.Task {
 	const fewTasks = 16
 	switch plan := &r.stages[stage]; {
 	case plan.TaskCount() < fewTasks:
-		return plan.Tasks()
-	case r.latestTasks == nil || r.latest != stage:
-		if r.heldTasks[stage] == nil {
-			r.heldTasks[stage] = plan.Tasks()
+		return &plan.Tasks()[index]
+	case r.latestReader == nil || r.latest != stage:
+		if r.readers[stage] == nil {
+			r.readers[stage] = new(plan.ReadTasks())
 		}
-		r.latest, r.latestTasks = stage, r.heldTasks[stage]
+		r.latest, r.latestReader = stage, r.readers[stage]
 	}
-	return r.latestTasks
+	return r.latestReader.At(int(index))
+}
+
+func (r *run) closeReader(stage int32) {
+	if reader := r.readers[stage]; reader != nil {
+		reader.Close()
+		delete(r.readers, stage)
+		r.latestReader = nil
+	}
 }
 
 // launch starts ready tasks while cores are free.
@@ -103,10 +111,9 @@ func (r *run) launch() {
 		top := &r.ready[0]
 		tasks := &top.value
 		plan, p := &r.stages[tasks.stage], &r.progress[tasks.stage]
-		all := r.tasksOf(tasks.stage)
-		t := &all[tasks.next]
-		share := r.share(p, t)
-		if notBefore := r.notBefore(plan, p, tasks); share > 0 && notBefore > r.now {
+		notBefore := r.notBefore(plan, p, tasks)
+		t := r.task(tasks.stage, tasks.next)
+		if share := r.share(p, t); share > 0 && notBefore > r.now {
 			r.moments.push(notBefore, moment{node: noNode, tasks: pending{tasks.stage, tasks.next, tasks.next + 1, 0, true}})
 		} else {
 			if share > 0 {
@@ -127,7 +134,7 @@ func (r *run) launch() {
 		if tasks.next++; tasks.next == tasks.end {
 			r.ready.pop()
 		} else {
-			top.key = all[tasks.next].Start
+			top.key = r.task(tasks.stage, tasks.next).Start
 			r.ready.settleTop()
 		}
 	}
@@ -143,10 +150,10 @@ func (r *run) notBefore(plan *stagePlan, p *stageProgress, tasks *pending) int64
 	if !repeats {
 		return 0
 	}
-	all := r.tasksOf(tasks.stage)
-	ran, t := r.attempts[taskRef{tasks.stage, before}], &all[tasks.next]
+	earlier := r.task(tasks.stage, before).Span
+	ran, t := r.attempts[taskRef{tasks.stage, before}], r.task(tasks.stage, tasks.next)
 	notBefore := ran.End
-	if lag := t.Start - all[before].Start; t.Start < all[before].End {
+	if lag := t.Start - earlier.Start; t.Start < earlier.End {
 		notBefore = min(ran.End, ran.Start+lag)
 	}
 	// A third attempt may come up while the second is still delayed, so note when this one can run at best.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/schollz/progressbar/v3"
@@ -76,7 +77,7 @@ func (in *input) load(cmd *cobra.Command, path string) (*model.Application, erro
 	if err != nil {
 		return nil, err
 	}
-	limitHeapGrowth(log)
+	defer limitHeapGrowth(log)()
 	bar := in.progress(cmd, "reading")
 	var app *model.Application
 	if options := (eventlog.ReadOptions{Progress: bar.add}); in.folding == nil || in.noFold || cmd.Flags().Changed("statement") {
@@ -137,11 +138,14 @@ var ownsProcess bool
 
 // limitHeapGrowth keeps the heap of a log that may be large from doubling between collections. Those are cheap,
 // since task records hold no pointers; but on a small log they would show in the time.
-func limitHeapGrowth(log *eventlog.Log) {
+// The function that it returns is for when the log is read: it has the reader's buffers collected.
+func limitHeapGrowth(log *eventlog.Log) (whenRead func()) {
 	const largeBytes, growthPercent = 4 << 20, 35
-	if ownsProcess && (log.Size == 0 || log.Size >= largeBytes) && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(growthPercent)
+	if !ownsProcess || log.Size > 0 && log.Size < largeBytes || os.Getenv("GOGC") != "" {
+		return func() {}
 	}
+	debug.SetGCPercent(growthPercent)
+	return func() { go runtime.GC() }
 }
 
 // interruptible returns at Ctrl-C, even if work is waiting for a pipe.

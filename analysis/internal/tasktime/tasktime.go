@@ -9,10 +9,10 @@ import (
 	"github.com/stagelight/stagelight/analysis/units"
 )
 
-// Succeeded yields a stage's successful tasks.
+// Succeeded yields a stage's successful tasks, each valid for its turn.
 func Succeeded(s *model.Stage) iter.Seq[*model.Task] {
 	return func(yield func(*model.Task) bool) {
-		for t := range s.EachTask {
+		for t := range s.ScanTasks {
 			if t.Outcome == model.TaskSucceeded && !yield(t) {
 				return
 			}

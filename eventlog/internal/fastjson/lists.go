@@ -132,6 +132,7 @@ func (r *recentLists) remember(b []byte, start, end int) {
 	if size := end - start; size >= keyBytes && size <= recentBytes/2 {
 		if room := recentBytes - r.written%recentBytes; size > room {
 			r.written += room
+			r.forgetOld()
 		}
 		copy(r.text[r.written%recentBytes:], b[start:end])
 		for _, l := range r.pending {
@@ -142,4 +143,13 @@ func (r *recentLists) remember(b []byte, start, end int) {
 	}
 	clear(r.pending)
 	r.pending = r.pending[:0]
+}
+
+// forgetOld lets go of the lists whose text has left the ring.
+func (r *recentLists) forgetOld() {
+	for i := range r.slots {
+		if r.slots[i].from < r.written-recentBytes {
+			r.slots[i] = recentList{}
+		}
+	}
 }

@@ -10,7 +10,7 @@ import (
 // reaches maxInternedBytes.
 const (
 	maxInternedLength = 4 << 10
-	maxInternedBytes  = 1 << 20
+	maxInternedBytes  = 256 << 10
 )
 
 // text decodes a quoted string.
