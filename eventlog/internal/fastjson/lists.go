@@ -70,8 +70,8 @@ func ShareLists[T any](d *Decoder) { d.shapeOf(reflect.TypeFor[[]T]()).shared = 
 const (
 	// A list is looked up by its first keyBytes, and one that is shorter is not worth remembering.
 	keyBytes        = 256
-	recentBytes     = 512 << 10
-	recentListSlots = 2048
+	recentBytes     = 256 << 10
+	recentListSlots = 1024
 )
 
 // recentLists are the shared lists that were decoded last.
