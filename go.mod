@@ -36,6 +36,7 @@ require (
 	golang.org/x/term v0.49.0
 	golang.org/x/text v0.45.0
 	google.golang.org/protobuf v1.36.12
+	maragu.dev/gomponents v1.4.0
 )
 
 require (

@@ -140,7 +140,7 @@ var ownsProcess bool
 // since task records hold no pointers; but on a small log they would show in the time.
 // The function that it returns is for when the log is read: it has the reader's buffers collected.
 func limitHeapGrowth(log *eventlog.Log) (whenRead func()) {
-	const largeBytes, growthPercent = 4 << 20, 25
+	const largeBytes, growthPercent = 4 << 20, 35
 	if !ownsProcess || log.Size > 0 && log.Size < largeBytes || os.Getenv("GOGC") != "" {
 		return func() {}
 	}

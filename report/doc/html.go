@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"html"
-	"html/template"
 	"regexp"
 	"strings"
 	"unicode"
@@ -31,9 +30,9 @@ func NewHTML() *HTML { return &HTML{anchors: map[string]int{}} }
 func NewHTMLPart() *HTML { return &HTML{} }
 
 // Markup returns the document so far, to be placed in a Page.
-func (h *HTML) Markup() template.HTML {
+func (h *HTML) Markup() Markup {
 	h.endList()
-	return template.HTML(h.out.String())
+	return Markup(h.out.String())
 }
 
 // Page returns the document so far as a whole page. A long one lists its headings.
@@ -41,7 +40,7 @@ func (h *HTML) Page() Page {
 	const leastListed = 4
 	body := h.Markup()
 	if len(h.contents) >= leastListed {
-		body = body[:h.opening] + template.HTML(`<nav aria-label="Sections">`+strings.Join(h.contents, "")+"</nav>\n") + body[h.opening:]
+		body = body[:h.opening] + Markup(`<nav aria-label="Sections">`+strings.Join(h.contents, "")+"</nav>\n") + body[h.opening:]
 	}
 	return Page{Title: cmp.Or(h.title, "stagelight"), Body: "<main>\n" + body + "</main>"}
 }

@@ -5,7 +5,7 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"fmt"
-	"html/template"
+	"io"
 	"strings"
 )
 
@@ -26,11 +26,20 @@ var (
 	copyScript string
 )
 
+// Markup is HTML in which all text is already escaped.
+type Markup string
+
+// Render writes it as it is.
+func (m Markup) Render(w io.Writer) error {
+	_, err := io.WriteString(w, string(m))
+	return err
+}
+
 // A Page is one HTML file in the shared style. Its content security policy lets it load nothing, and lets no
 // script or style apply but its own. That bars style attributes too.
 type Page struct {
 	Title string
-	Body  template.HTML
+	Body  Markup
 	// Back, if it has a link, leads to the page that this one belongs to.
 	Back Cell
 	// Style and Script are added to the shared ones. They must hold nothing from a log.
@@ -45,7 +54,7 @@ func (p Page) Bytes() []byte {
 	policy := fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; base-uri 'none'; form-action 'none'; "+
 		"require-trusted-types-for 'script'", hashSource(style), hashSource(script))
 	if p.Back.Link != "" {
-		p.Body = template.HTML(`<p class="up">`+p.Back.linked("← "+inline(p.Back.Text))+"</p>\n") + p.Body
+		p.Body = Markup(`<p class="up">`+p.Back.linked("← "+inline(p.Back.Text))+"</p>\n") + p.Body
 	}
 	return []byte(strings.NewReplacer("{{policy}}", policy, "{{title}}", inline(p.Title), "{{style}}", style,
 		"{{body}}", string(p.Body), "{{script}}", script).Replace(frame))

@@ -2,7 +2,9 @@ package runpage
 
 import (
 	"fmt"
-	"html/template"
+
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
 
 	"github.com/stagelight/stagelight/analysis"
 	"github.com/stagelight/stagelight/analysis/failure"
@@ -17,7 +19,7 @@ import (
 // A failureCard has the advice before the chain of events, which may fill a phone's screen.
 type failureCard struct {
 	Heading          string
-	Summary, Advice  template.HTML
+	Summary, Advice  doc.Markup
 	Places, Findings []link
 	Chain            []chainStep
 }
@@ -76,4 +78,25 @@ func listWarnings(r *analysis.Result) warningList {
 	messages := view.Each(r.Warnings, func(w eventlog.Warning) string { return doc.Printable(w.Message) })
 	first := min(len(messages), 3)
 	return warningList{runview.WarningsHeading, messages[:first], messages[first:]}
+}
+
+func (c *failureCard) node() g.Node {
+	return lines(
+		heading(c.Heading), c.Summary, toolbar(c.Places),
+		g.If(c.Advice != "" || len(c.Findings) > 0, heading("What to do")),
+		g.If(len(c.Findings) > 0, h.P(g.Text("Fix the underlying problem: "), linkList(c.Findings), g.Text("."))),
+		c.Advice,
+		g.If(len(c.Chain) > 0, lines(heading("Chain of events"), h.Ol(h.Class("items"), g.Map(c.Chain, chainStep.node)))),
+	)
+}
+
+func (s chainStep) node() g.Node {
+	places := g.If(len(s.Places) > 0, g.Group{g.Text("("), linkList(s.Places), g.Text(") ")})
+	return h.Li(classed(h.Span, "marker", s.At), h.Div(h.P(places, g.Text(s.Text))))
+}
+
+func (l warningList) node() g.Node {
+	return g.If(len(l.First) > 0, h.Aside(h.ID("warnings"), heading(l.Heading), g.Map(l.First, paragraph),
+		g.If(len(l.Rest) > 0, h.Details(h.Summary(g.Textf("%d more", len(l.Rest))), g.Map(l.Rest, paragraph))),
+	))
 }

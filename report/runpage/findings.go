@@ -3,9 +3,11 @@ package runpage
 import (
 	"cmp"
 	"fmt"
-	"html/template"
 	"slices"
 	"strings"
+
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
 
 	"github.com/stagelight/stagelight/analysis"
 	"github.com/stagelight/stagelight/analysis/fix"
@@ -29,7 +31,7 @@ type findingCard struct {
 	Rule, Title, Where string
 	// Saves is the first figure of the saving, and SavesToo the others.
 	Saves, SavesToo, Range string
-	Body                   template.HTML
+	Body                   doc.Markup
 	// Text is the finding as Markdown, for a ticket.
 	Text string
 	// Timed says that the timeline can show its place.
@@ -123,4 +125,31 @@ func stagesByInterest(r *analysis.Result) []*model.Stage {
 	}
 	slices.SortStableFunc(stages, func(x, y *model.Stage) int { return interest[y] - interest[x] })
 	return stages
+}
+
+func (l findingList) node() g.Node {
+	cards := func(list []*findingCard) g.Node { return lines(g.Map(list, (*findingCard).node)...) }
+	return lines(
+		heading("Findings"), g.If(l.SavingsSummary != "", paragraph(l.SavingsSummary)), flagged("warn", "Partial:", l.Caveat), cards(l.Shown),
+		g.If(len(l.Folded) > 0, h.Details(h.Summary(g.Text(l.Fold)), cards(l.Folded))),
+		g.If(l.LeftOut != "", classed(h.P, "aside", "This page leaves out "+l.LeftOut+". The other formats have them all.")),
+	)
+}
+
+func (c *findingCard) node() g.Node {
+	title, severity := link{Text: fmt.Sprintf("%d. %s", c.Number, c.Title)}, fmt.Sprint(c.Severity)
+	if c.Timed {
+		title.Address = fmt.Sprint("#timeline-finding-", c.Number)
+	}
+	facts := h.P(h.Class("facts"), separated(g.Group{classed(h.Span, "severity", severity), h.Span(g.Text(c.Rule)), h.Span(g.Text(c.Where))}, " "))
+	saves := h.P(h.Class("saves"), classed(h.Span, "faint", "saves"), g.Text(" "+c.Saves+" "), classed(h.Small, "faint", c.SavesToo),
+		g.If(c.Range != "", classed(h.Small, "faint", "range: "+c.Range)))
+	return h.Article(h.ID(fmt.Sprint("finding-", c.Number)), h.Class("finding "+severity), lines(
+		h.Header(h.Div(lines(h.H3(title.node()), facts)), g.If(c.Saves != "", saves)),
+		c.Body,
+		h.Div(h.Class("tools"), lines(
+			g.If(c.Timed, link{"Show on the timeline", title.Address}.node()), g.Map(c.Places, link.node),
+			h.Button(h.Data("copy", c.Text), announced, hidden, g.Text("Copy as Markdown")),
+		)),
+	))
 }

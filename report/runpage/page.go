@@ -4,9 +4,7 @@ package runpage
 import (
 	"cmp"
 	"embed"
-	"html/template"
 	"strings"
-	"sync"
 
 	"github.com/stagelight/stagelight/analysis"
 	"github.com/stagelight/stagelight/analysis/memory"
@@ -21,8 +19,6 @@ import (
 
 //go:embed assets
 var assets embed.FS
-
-var pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.ParseFS(assets, "assets/*.html")) })
 
 // joined is some assets, one after another.
 func joined(names ...string) string {
@@ -65,9 +61,9 @@ func limitsAt(share float64) pageLimits {
 	return pageLimits{findings: of(200), bars: of(1500), stages: of(3000), tasks: of(40_000), rows: of(3000)}
 }
 
-// A pageContent is what the template of an analysis shows.
+// A pageContent is what the page of an analysis shows.
 type pageContent struct {
-	Head, Statements, Profile, Listings, Breakdown, Settings, CriticalPath, Memory, WhatIf, Caveats template.HTML
+	Head, Statements, Profile, Listings, Breakdown, Settings, CriticalPath, Memory, WhatIf, Caveats doc.Markup
 
 	Facts    []runview.Fact
 	DataFlow string
@@ -119,13 +115,13 @@ func build(run runData, all bool) (doc.Page, error) {
 }
 
 // fill lowers the limits until they leave the plans a third of the page, or all that they need, and then adds the plans.
-func (c *pageContent) fill(run runData, all bool) (template.HTML, error) {
+func (c *pageContent) fill(run runData, all bool) (doc.Markup, error) {
 	stages := stagesByInterest(run.Result)
 	queries := queriesByInterest(run.Model, stages)
 	for share := 1.0; ; share *= 0.6 {
 		anchors := c.addDetail(run, all, limitsAt(share), stages, queries)
 		c.Plans = planList{}
-		rest, err := render("analysis.html", c)
+		rest, err := c.body()
 		if err != nil {
 			return "", err
 		}
@@ -133,19 +129,10 @@ func (c *pageContent) fill(run runData, all bool) (template.HTML, error) {
 		if room < 0 && !last {
 			continue
 		}
-		if c.Plans, err = listPlans(run, queries, anchors, room); err != nil {
-			return "", err
-		}
-		if c.Plans.Note == "" || room >= maxBodyBytes/3 || last {
-			return render("analysis.html", c)
+		if c.Plans = listPlans(run, queries, anchors, room); c.Plans.Note == "" || room >= maxBodyBytes/3 || last {
+			return c.body()
 		}
 	}
-}
-
-func render(name string, data any) (template.HTML, error) {
-	var text strings.Builder
-	err := pageTemplate().ExecuteTemplate(&text, name, data)
-	return template.HTML(text.String()), err
 }
 
 // addDetail sets the parts that grow with the application, except the plans.

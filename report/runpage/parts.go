@@ -2,7 +2,6 @@ package runpage
 
 import (
 	"cmp"
-	"html/template"
 	"slices"
 
 	"github.com/stagelight/stagelight/analysis/units"
@@ -12,14 +11,14 @@ import (
 )
 
 // markup prints a part of a page, in the words that the other formats use.
-func markup(write func(view.Printer)) template.HTML {
+func markup(write func(view.Printer)) doc.Markup {
 	part := doc.NewHTMLPart()
 	write(view.Printer{Printer: part, Format: view.HTML})
 	return part.Markup()
 }
 
 // embedded prints another view as a part of the page, which has already named the application and given its verdict.
-func embedded(v view.View) template.HTML {
+func embedded(v view.View) doc.Markup {
 	return markup(func(p view.Printer) {
 		p.Printer = &withoutOpening{Printer: p.Printer}
 		v.Print(p)
@@ -72,9 +71,6 @@ func failedFirst(ms int64, failed bool) float64 {
 	}
 	return float64(ms)
 }
-
-// A link leads to a place in the page. Without an address it is plain text.
-type link struct{ Text, Address string }
 
 func linkTo(anchors tableview.Anchors, name string) link {
 	return link{label(name, maxBarLabel), anchors.Address(name)}

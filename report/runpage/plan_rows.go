@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+
 	"github.com/stagelight/stagelight/analysis/describe"
 	"github.com/stagelight/stagelight/analysis/model"
 	"github.com/stagelight/stagelight/analysis/units"
@@ -133,4 +136,23 @@ func (w *planWalk) remainder(q *model.Query) string {
 		return ""
 	}
 	return fmt.Sprintf("Its tasks took %s of the run. Of that, %s cannot be attributed to a single operator.", w.timeAndShare(whole), units.Duration(int64(w.run.Times.Unattributed(q))))
+}
+
+func chainNode(steps []planStep) g.Node {
+	return h.Ol(lines(g.Map(steps, func(s planStep) g.Node {
+		return h.Li(s.Stage.node("step stage"), s.Group.node("step group"), s.node("step"), g.Map(s.Branches, chainNode))
+	})...))
+}
+
+func (r *planRow) node(class string) g.Node {
+	if r == nil {
+		return nil
+	}
+	bar := h.SVG(h.Aria("hidden", "true"), g.El("rect", h.Width(fmt.Sprint(r.TimePercent, "%")), h.Height("100%")))
+	return h.Div(h.Class(class),
+		h.P(h.B(g.Text(r.Name), linkList(r.Stages)), g.If(r.Text != "", g.Group{g.Text(" "), h.I(g.Text(r.Text))})),
+		ifAny(h.Span, "rows", r.Rows),
+		g.If(r.Time != "", h.Span(h.Class("time"), bar, g.Text(r.Time))),
+		g.If(r.Spill != "", classed(h.Span, "warn", "spilled "+r.Spill)),
+	)
 }

@@ -2,9 +2,11 @@ package runpage
 
 import (
 	"fmt"
-	"html/template"
 	"slices"
 	"strings"
+
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
 
 	"github.com/stagelight/stagelight/analysis/model"
 	"github.com/stagelight/stagelight/analysis/units"
@@ -15,7 +17,7 @@ import (
 
 // A planList has the first plans in sight, and the others folded.
 type planList struct {
-	Leading, More []template.HTML
+	Leading, More []doc.Markup
 	Note          string
 }
 
@@ -40,17 +42,14 @@ func queriesByInterest(app *model.Application, stages []*model.Stage) []*model.Q
 const leadingPlans, mostPlans, mostOperators = 20, 3000, 1000
 
 // listPlans shows the first plans that fit in so many bytes.
-func listPlans(run runData, queries []*model.Query, anchors tableview.Anchors, room int) (planList, error) {
+func listPlans(run runData, queries []*model.Query, anchors tableview.Anchors, room int) planList {
 	const frameBytes = 2000
 	room -= frameBytes
-	var shown []template.HTML
+	var shown []doc.Markup
 	for i, q := range queries[:min(len(queries), mostPlans)] {
 		p := planOf(run, q, anchors)
 		p.Open = i == 0
-		text, err := render("plan", p)
-		if err != nil {
-			return planList{}, err
-		}
+		text := render(p.node())
 		if room -= len(text); room < 0 {
 			break
 		}
@@ -62,7 +61,7 @@ func listPlans(run runData, queries []*model.Query, anchors tableview.Anchors, r
 		list.Note = fmt.Sprintf("This page has %s of %s: those that the findings refer to, and then those with the longest stages. The sql command shows any other.",
 			units.Count(int64(len(shown))), units.Plural(len(queries), "plan"))
 	}
-	return list, nil
+	return list
 }
 
 func planOf(run runData, q *model.Query, anchors tableview.Anchors) plan {
@@ -79,4 +78,26 @@ func planOf(run runData, q *model.Query, anchors tableview.Anchors) plan {
 		p.Places = append(p.Places, withAddresses(link{fmt.Sprint("Ran inside query ", q.Root.ID), anchors.Address(tableview.QueryName(q.Root))})...)
 	}
 	return p
+}
+
+func (l planList) node() g.Node {
+	plans := func(list []doc.Markup) g.Node { return lines(g.Map(list, func(m doc.Markup) g.Node { return m })...) }
+	return lines(
+		heading("Query plans"),
+		paragraph("Rows flow from the bottom to the top. Times are shares of the run's duration, as in the profile. "+
+			"A stage's time includes its operators, because Spark records a time for only a few of them. "+
+			"Spark's own timings are summed over all tasks and can overlap. Spill is the size of the data in memory."),
+		plans(l.Leading),
+		g.If(len(l.More) > 0, h.Details(h.ID("more-plans"), summaryOf("More plans", fmt.Sprint(len(l.More))), plans(l.More))),
+		ifAny(h.P, "aside", l.Note),
+	)
+}
+
+func (p plan) node() g.Node {
+	return h.Details(h.ID(p.ID), h.Data("names", p.Names), g.If(p.Open, g.Attr("open")),
+		summaryOf(p.Title, p.Facts, g.If(p.Failed, g.Group{g.Text(" "), classed(h.Span, "bad", "failed")})),
+		toolbar(p.Places), flagged("bad", "Error:", p.Error), ifAny(h.P, "aside", p.Remainder),
+		h.Div(h.Class("plan"), chainNode(p.Top)),
+		g.If(p.LeftOut > 0, h.P(h.Class("aside"), g.Textf("This leaves out the last %d operators. The sql command shows them all.", p.LeftOut))),
+	)
 }

@@ -2,9 +2,11 @@ package runpage
 
 import (
 	"fmt"
-	"html/template"
 	"slices"
 	"strings"
+
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
 
 	"github.com/stagelight/stagelight/analysis"
 	"github.com/stagelight/stagelight/analysis/model"
@@ -17,7 +19,7 @@ import (
 
 type tableBlock struct {
 	ID, Name, Count, Note string
-	Table                 template.HTML
+	Table                 doc.Markup
 	Searchable            bool // it has a filter however short it is
 }
 
@@ -109,4 +111,8 @@ func statementBlocks(r *analysis.Result, most int, anchors tableview.Anchors) []
 		block.Note = fmt.Sprintf("This shows the slowest %s. The profile command lists them all with --by statement.", units.Count(int64(len(shown))))
 	}
 	return []tableBlock{block}
+}
+
+func (b tableBlock) node() g.Node {
+	return h.Details(h.ID(b.ID), g.If(b.Searchable, h.Class("searchable")), summaryOf(b.Name, b.Count), ifAny(h.P, "aside", b.Note), b.Table)
 }

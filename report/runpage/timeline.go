@@ -28,8 +28,8 @@ type timelineChart struct {
 	Findings []bar        `json:"findings"`
 }
 
-// HasFailed reports whether a job or a stage is drawn as failed.
-func (c timelineChart) HasFailed() bool {
+// hasFailed reports whether a job or a stage is drawn as failed.
+func (c timelineChart) hasFailed() bool {
 	return slices.ContainsFunc(slices.Concat(c.Jobs, c.Stages), func(b bar) bool { return b.Kind == failedBar })
 }
 
