@@ -138,8 +138,8 @@ func (r *Result) raiseSimilar(list []ranked, pass *Pass) {
 }
 
 // raiseCombined prices the minor findings on the run that fixing the warnings would leave. One becomes a warning if
-// the next run would show it as one. The least gain keeps a short run free of warnings, so one that has some anyway
-// also counts a smaller gain, if that is a warning's share of both runs.
+// it takes a warning's share of that. The least gain keeps a short run free of warnings, so one that has some anyway
+// also counts a smaller gain.
 func (r *Result) raiseCombined(list []ranked, pass *Pass) {
 	var major []replay.Change
 	var minor []*ranked
@@ -166,11 +166,7 @@ func (r *Result) raiseCombined(list []ranked, pass *Pass) {
 	gains := r.Schedule.Gains(changes...)
 	fixedMS, workingMS := r.Schedule.Clamp(gains[0]).MS, pass.WorkingMS()
 	for i, f := range minor {
-		ms, leastMS := r.Schedule.Clamp(gains[i+1]).MS-fixedMS, int64(minWarningMS)
-		if units.Ratio(f.gain.MS, workingMS) >= warningShare {
-			leastMS = minCombinedMS
-		}
-		if ms >= leastMS && units.Ratio(ms, workingMS-fixedMS) >= warningShare {
+		if ms := r.Schedule.Clamp(gains[i+1]).MS - fixedMS; ms >= minCombinedMS && units.Ratio(ms, workingMS-fixedMS) >= warningShare {
 			f.Severity = Warning
 			f.Summary += fmt.Sprintf(" Once the larger problems are fixed, it costs about %s of the %s that remain.", units.Duration(ms), units.Duration(pass.App.Duration()-fixedMS))
 		}

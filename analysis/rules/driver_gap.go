@@ -22,6 +22,7 @@ var (
 	gapFirstSeconds = &analysis.Threshold{Name: "first_seconds", Default: 30, Meaning: "up to this long before the first job is still start-up, unless it leads to a large plan"}
 	gapManyShare    = &analysis.Threshold{Name: "short_gaps_share", Default: 0.25, Meaning: "shorter gaps count once they add up to min_seconds, and to this share of the run"}
 	gapShortSeconds = &analysis.Threshold{Name: "overhead_seconds", Default: 3, Meaning: "a shorter gap counts as the overhead of starting a job"}
+	gapManyActions  = &analysis.Threshold{Name: "min_actions", Default: 20, Meaning: "such gaps count in a run of this many actions, since the first few also compile Spark's own code"}
 	gapLargePlan    = &analysis.Threshold{Name: "large_plan", Default: profile.DefaultLargePlan, Meaning: "a gap before a plan of this many operators and columns likely went to building it"}
 )
 
@@ -36,7 +37,7 @@ var driverGapRule = &analysis.Rule{
 	Pricing: "A gap in the program's own code is saved entirely, as if that work were moved elsewhere. Building a wide plan takes a tenth of its time. " +
 		"Planning, listing, commits and many short gaps take half. A table format's own work has no saving.",
 	Range:      analysis.Range{Low: 0.7, High: 1.1},
-	Thresholds: []*analysis.Threshold{gapMinSeconds, gapFirstSeconds, gapManyShare, gapShortSeconds, gapLargePlan},
+	Thresholds: []*analysis.Threshold{gapMinSeconds, gapFirstSeconds, gapManyShare, gapShortSeconds, gapManyActions, gapLargePlan},
 	Explains:   []string{"idle-executors"},
 	Check:      checkDriverGap,
 }
@@ -61,6 +62,7 @@ func checkDriverGap(p *analysis.Pass) {
 		return d
 	})
 	var hits []analysis.Hit[gap]
+	manyActions := float64(len(program.Actions(p))) >= p.Threshold(gapManyActions)
 	for _, span := range times.Spans {
 		short := span.Duration() < rulekit.ThresholdMS(p, gapShortSeconds)
 		if short && len(p.App.Streams) > 0 {
@@ -83,7 +85,9 @@ func checkDriverGap(p *analysis.Pass) {
 			continue // nor are the jobs of a table format
 		}
 		if short && (g.Activity != profile.Commit || g.commitsMetadata()) {
-			g.Activity = betweenJobs
+			if g.Activity = betweenJobs; !manyActions {
+				continue
+			}
 		}
 		h := analysis.Hit[gap]{Key: g.key(), Weight: span.Duration(), Facts: g}
 		if keep := g.keep(); keep < 1 {

@@ -42,37 +42,38 @@ var recomputeRule = &analysis.Rule{
 // takes them only where other actions need it kept anyway.
 func checkRecompute(p *analysis.Pass) {
 	g, actions := p.Dataflow(), program.Actions(p)
-	optional := map[*model.Stage]bool{}
-	offer := func(a *program.Action) {
-		for _, s := range a.Stages {
-			optional[s] = true
+	optional := map[*model.Stage]*reuse.Option{}
+	offer := func(taskMS int64, stages ...*model.Stage) {
+		option := &reuse.Option{TaskMS: taskMS}
+		for _, s := range stages {
+			optional[s] = option
 		}
 	}
 	driver := program.NewDriverGaps(p)
 	gatherFeatureFits(p, driver, actions)
 	counts := findExtraCounts(p, actions)
 	for _, c := range counts {
-		offer(c.count)
+		offer(int64((1-warmUpShare(p, c.count))*float64(c.count.TaskMS())), c.count.Stages...)
 	}
 	samples := findTypeSamples(actions)
 	for _, a := range samples {
-		offer(a)
+		offer(a.TaskMS(), a.Stages...)
 	}
-	loops := findQueryLoops(p, slices.DeleteFunc(actions, func(a *program.Action) bool { return optional[a.Stages[0]] }))
+	loops := findQueryLoops(p, slices.DeleteFunc(actions, func(a *program.Action) bool { return optional[a.Stages[0]] != nil }))
 	for _, loop := range loops {
-		for _, a := range loop.actions[1:] {
-			offer(a)
+		for i, a := range loop.actions[1:] {
+			offer(loop.saved[i].TaskMS, a.Stages...)
 		}
 	}
 	for shuffle := range g.Computed(dataflow.Shuffle) {
 		// These passes go with the sort that needless-shuffle reports.
 		if sorted := sortedForAFew(shuffle); sorted != nil {
 			for _, s := range samplingStages(p.App, sorted) {
-				optional[s] = true
+				offer(s.TaskMS(), s)
 			}
 		}
 	}
-	repeats := reuse.Find(p.App, g, func(s *model.Stage) bool { return optional[s] })
+	repeats := reuse.Find(p.App, g, optional)
 	kept := map[*model.Stage]bool{}
 	for _, r := range repeats {
 		for _, run := range r.Runs {
@@ -85,7 +86,7 @@ func checkRecompute(p *analysis.Pass) {
 	gatherCounts(p, driver, slices.DeleteFunc(counts, func(c extraCount) bool { return served(c.count) }))
 	gatherTypeSamples(p, driver, slices.DeleteFunc(samples, served))
 	gatherQueryLoops(p, driver, slices.DeleteFunc(loops, func(loop *queryLoop) bool { return slices.ContainsFunc(loop.actions[1:], served) }))
-	gatherRepeats(p, repeats)
+	gatherRepeats(p, driver, repeats)
 }
 
 // resultOf is the dataset that an action of one query returns or writes, or nil.

@@ -13,6 +13,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/internal/dataflow"
 	"github.com/stagelight/stagelight/analysis/internal/estimate"
 	"github.com/stagelight/stagelight/analysis/internal/library"
+	"github.com/stagelight/stagelight/analysis/internal/program"
 	"github.com/stagelight/stagelight/analysis/internal/reuse"
 	"github.com/stagelight/stagelight/analysis/internal/rulekit"
 	"github.com/stagelight/stagelight/analysis/internal/sparkconf"
@@ -22,7 +23,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/units"
 )
 
-func gatherRepeats(p *analysis.Pass, repeats []*reuse.Repeat) {
+func gatherRepeats(p *analysis.Pass, driver *program.DriverGaps, repeats []*reuse.Repeat) {
 	var hits []analysis.Hit[*reuse.Repeat]
 	weights := map[string]int64{}
 	for _, r := range repeats {
@@ -34,7 +35,7 @@ func gatherRepeats(p *analysis.Pass, repeats []*reuse.Repeat) {
 			key += " " + rddSite(r.Runs[0]).Short()
 		}
 		h := rulekit.SavingHit(key, r.Saved, r)
-		h.Weight = savedWallMS(r.Saved)
+		h.Weight, h.Change.Gaps = savedWallMS(r.Saved), driver.WithoutStages(r.Dropped)
 		hits, weights[h.Key] = append(hits, h), weights[h.Key]+h.Weight
 	}
 	// Each dataset needs a fix of its own, so small repeats of different ones do not add up.
@@ -258,7 +259,7 @@ func keepFixes(p *analysis.Pass, r *reuse.Repeat, name datasetName) []fix.Fix {
 		persist = persist.By(nil).OnlyIf(fix.SameValues)
 	}
 	if r.Uncoalesced > 0 {
-		reason := fmt.Sprintf("lets AQE coalesce the cache's %d partitions, each of which costs every read a task", r.Uncoalesced)
+		reason := fmt.Sprintf("it lets AQE coalesce the cache's %d partitions, each of which costs every read a task", r.Uncoalesced)
 		persist = persist.With(fix.Propose(app, top.Stage.Query, sparkconf.CoalesceCached, "true", reason))
 	}
 	if !r.Fits {

@@ -122,6 +122,7 @@ const (
 	CachedStringBytes  = 16  // any other value
 	MapEntryBytes      = 150 // a small key and value in a hash map of the JVM
 	PythonObjectFactor = 10  // Python's objects against their pickled and compressed bytes
+	TextToCacheFactor  = 3   // JSON or CSV against the DataFrame that is cached from it
 	CachedObjectFactor = 3   // an RDD's objects against the bytes that they were read from; Spark's tuning guide gives 2 to 5
 )
 

@@ -72,6 +72,17 @@ func (t *DriverGaps) Before(job *model.Job) []model.Span {
 	return t.within(model.Span{Start: since, End: job.Start})
 }
 
+// WithoutStages describes what the driver is spared with some stages of queries: planning and starting what follows each.
+func (t *DriverGaps) WithoutStages(stages []*model.Stage) (changes []replay.GapChange) {
+	for _, s := range stages {
+		if next := t.Next(s.Job.End); next != nil && s.Query != nil && next.Query == s.Query && len(s.Job.Stages) == 1 {
+			gaps, _ := ShortenGaps(t.Overlapping(model.Span{Start: s.End, End: next.Start}), 0)
+			changes = append(changes, gaps...)
+		}
+	}
+	return changes
+}
+
 func NewDriverGaps(p *analysis.Pass) *DriverGaps {
 	t := &DriverGaps{app: p.App, ByStart: slices.Clone(p.App.Jobs), byEnd: slices.Clone(p.App.Jobs), Spans: make([]model.Span, 0, len(p.Breakdown.Gaps))}
 	for _, gap := range p.Breakdown.Gaps {

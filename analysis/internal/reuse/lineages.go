@@ -7,6 +7,7 @@ import (
 
 	"github.com/stagelight/stagelight/analysis/internal/cost"
 	"github.com/stagelight/stagelight/analysis/internal/dataflow"
+	"github.com/stagelight/stagelight/analysis/internal/library"
 	"github.com/stagelight/stagelight/analysis/internal/planwalk"
 	"github.com/stagelight/stagelight/analysis/model"
 	"github.com/stagelight/stagelight/analysis/units"
@@ -51,6 +52,7 @@ type lineage struct {
 	stateful, cached bool
 	own              bool // the program has a step in it, besides reading
 	fromFiles        bool
+	parsed           bool           // a DataFrame's reader parsed them, as it does JSON
 	earlier          []*model.Stage // that ran only for it
 }
 
@@ -71,6 +73,7 @@ func (s *search) lineageOf(top *dataflow.Dataset) (l lineage) {
 		}
 		if d.Kind == dataflow.Source {
 			l.rows, l.bytes, l.fromFiles = l.rows+rows, l.bytes+d.Bytes(), l.fromFiles || d.Bytes() > 0
+			l.parsed = l.parsed || d.RDD != nil && slices.Contains(planwalk.ParsedFormats, strings.TrimPrefix(d.RDD.Operation, "Scan "))
 		}
 		weight := weightOf(d)
 		l.weight, l.own = l.weight+weight, l.own || weight == 1 || d.Kind == dataflow.Join || d.Kind == dataflow.Aggregate
@@ -134,13 +137,20 @@ func (s *search) priceLineages(runs []*dataflow.Dataset) *Repeat {
 	}
 	slices.SortStableFunc(whole, func(x, y *dataflow.Dataset) int { return cmp.Compare(y.Stage.Totals.RunMS, x.Stage.Totals.RunMS) })
 	r, first := &Repeat{Runs: slices.Concat(whole, peeks), shared: map[*dataflow.Dataset]bool{}}, lineages[whole[0]]
-	sharedMS := s.costs.of(whole[0].Stage).ms
+	sharedMS, quickest := s.costs.of(whole[0].Stage).ms, whole[0].Stage
 	for _, run := range whole {
 		ms, unseen := s.lineageMS(run, lineages[run])
-		sharedMS, r.Unseen = min(sharedMS, ms), r.Unseen || unseen
+		if r.Unseen = r.Unseen || unseen; ms < sharedMS {
+			sharedMS, quickest = ms, run.Stage
+		}
 	}
+	signature := quickest.Signature()
 	for _, run := range r.Runs[1:] {
-		r.add(stageMS{stage: run.Stage, ms: min(sharedMS, mostShared*s.costs.of(run.Stage).ms)})
+		ms := sharedMS
+		if run.Stage.InLibrary && run.Stage.Signature() == signature { // it does the very same work, on a colder JVM
+			ms, _ = s.lineageMS(run, lineages[run])
+		}
+		r.add(stageMS{stage: run.Stage, ms: min(ms, mostShared*s.costs.of(run.Stage).ms)})
 		for _, earlier := range lineages[run].earlier {
 			if len(first.earlier) > 0 {
 				r.add(stageMS{earlier, s.costs.of(earlier).ms, true})
@@ -155,6 +165,9 @@ func (s *search) priceLineages(runs []*dataflow.Dataset) *Repeat {
 	}
 	r.Size = Size{Rows: first.rows, Bytes: first.bytes}
 	if IsFrame(r.Runs[0]) {
+		if first.parsed {
+			r.Bytes /= cost.TextToCacheFactor
+		}
 		r.Size = s.fitted(r.Size, whole[0].Stage)
 		r.keepMS = r.Size.keepMS(len(r.Runs))
 		if !r.Fits && whole[0].Stage.Job.Streaming {
@@ -176,8 +189,12 @@ func (s *search) lineageMS(d *dataflow.Dataset, l lineage) (ms float64, unseen b
 	all := s.costs.of(d.Stage)
 	readMS := cost.SlowestCore * cost.ParsedByteNS * float64(l.bytes) / 1e6
 	switch {
-	case l.stateful:
+	case l.stateful, library.StageMLCall(d.Stage).Role == library.Evaluator: // an evaluator only sums or counts two columns
 		return mostShared * all.ms, false
+	case len(d.Stage.Operators) > 0 && l.parsed && all.opaque <= 1:
+		// A query reads parsed files as an RDD, as in foreachBatch.
+		parseNS := cost.ParsedByteNS * float64(l.bytes)
+		return min(units.Ratio(parseNS, parseNS+all.ns), mostShared) * all.ms, false
 	case len(d.Stage.Operators) > 0:
 		// A query reads the RDD.
 		share := min(units.Ratio(l.weight, s.lineages[d.Stage]), mostShared)

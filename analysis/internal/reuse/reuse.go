@@ -20,6 +20,8 @@ type Repeat struct {
 	// AgainMS is the task time that the others spent on the same work, and Saved is that less the cost of keeping the dataset.
 	AgainMS float64
 	Saved   estimate.TimeSaved
+	// Dropped are the stages of which nothing would be left.
+	Dropped []*model.Stage
 	Size
 	// Unseen says that the log does not show how much of their work the runs share, as for Python's RDDs.
 	Unseen bool
@@ -49,7 +51,7 @@ func (r *Repeat) netMS() float64 {
 type search struct {
 	app      *model.Application
 	graph    *dataflow.Graph
-	optional func(*model.Stage) bool
+	optional map[*model.Stage]*Option
 	costs    stageCosts
 	limited  planwalk.EarlyStops
 	lineages map[*model.Stage]float64 // the weight of each stage's RDDs
@@ -58,9 +60,14 @@ type search struct {
 	budget int
 }
 
-// Find returns the repeats that are worth keeping. Optional stages belong to actions that could be dropped or combined,
-// and join a repeat only where keeping the dataset does about as well.
-func Find(app *model.Application, g *dataflow.Graph, optional func(*model.Stage) bool) (found []*Repeat) {
+// An Option is another remedy for some stages: their action could be dropped, or combined with another.
+type Option struct {
+	TaskMS int64 // what that saves
+}
+
+// Find returns the repeats that are worth keeping. Optional stages join a repeat only where keeping the dataset does
+// about as well as their option.
+func Find(app *model.Application, g *dataflow.Graph, optional map[*model.Stage]*Option) (found []*Repeat) {
 	s := &search{
 		app: app, graph: g, optional: optional, costs: stageCosts{}, limited: planwalk.EarlyStops{},
 		lineages: lineageWeights(g), spared: map[*dataflow.Dataset]bool{}, budget: 10_000 + 10*len(g.Datasets),
@@ -89,7 +96,7 @@ func Find(app *model.Application, g *dataflow.Graph, optional func(*model.Stage)
 // best prices a candidate with its optional runs or without, whichever is better. It is nil if neither pays.
 func (s *search) best(c *candidate) *Repeat {
 	c.runs = slices.DeleteFunc(c.runs, func(d *dataflow.Dataset) bool { return s.spared[d] })
-	needed := slices.DeleteFunc(slices.Clone(c.runs), func(d *dataflow.Dataset) bool { return s.optional(d.Stage) })
+	needed := slices.DeleteFunc(slices.Clone(c.runs), func(d *dataflow.Dataset) bool { return s.optional[d.Stage] != nil })
 	if len(needed) < 2 {
 		return nil
 	}
@@ -102,9 +109,10 @@ func (s *search) best(c *candidate) *Repeat {
 		return without
 	}
 	var optionalMS float64
-	for _, again := range all.again {
-		if s.optional(again.stage) {
-			optionalMS += again.ms
+	counted := map[*Option]bool{}
+	for _, run := range all.Runs {
+		if option := s.optional[run.Stage]; option != nil && !counted[option] {
+			optionalMS, counted[option] = optionalMS+float64(option.TaskMS), true
 		}
 	}
 	if all.netMS() >= without.netMS()+0.7*optionalMS {
@@ -146,6 +154,7 @@ func (s *search) accept(r *Repeat) *Repeat {
 	net := r.netMS() / r.AgainMS
 	for _, again := range r.again {
 		if again.whole {
+			r.Dropped = append(r.Dropped, again.stage)
 			r.Saved.Add(tasktime.Reduce(again.stage, func(t *model.Task) int64 { return int64(net * float64(t.Duration())) }))
 		} else {
 			r.Saved.Remove(again.stage, net*again.ms)
