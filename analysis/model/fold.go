@@ -18,6 +18,8 @@ type Folding struct {
 	FromBytes, SampleBytes int64
 	// Keep is the id of a stage or query that must not be folded, for a caller that shows only that. It may be empty.
 	Keep string
+	// Exact says that the caller shows nothing that is scaled up or left out, so that no notice is needed.
+	Exact bool
 }
 
 // DefaultFolding starts at some thousands of micro-batches or small jobs.

@@ -206,8 +206,8 @@ func (f *folder) Report() {
 		}
 		s.foldedCoreMS += name.coreMS
 	}
-	if f.Keep != "" {
-		return // what was asked for is whole
+	if f.Exact {
+		return
 	}
 	a.Warnings = append(a.Warnings, eventlog.Warning{Kind: eventlog.Notice, Message: fmt.Sprintf(
 		"the run repeats itself, so %s of its %s are folded into totals. The run's totals are exact; its profile and savings are scaled up from the rest, "+

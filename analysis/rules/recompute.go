@@ -43,8 +43,8 @@ var recomputeRule = &analysis.Rule{
 func checkRecompute(p *analysis.Pass) {
 	g, actions := p.Dataflow(), program.Actions(p)
 	optional := map[*model.Stage]*reuse.Option{}
-	offer := func(taskMS int64, stages ...*model.Stage) {
-		option := &reuse.Option{TaskMS: taskMS}
+	offer := func(stages ...*model.Stage) {
+		option := new(reuse.Option)
 		for _, s := range stages {
 			optional[s] = option
 		}
@@ -53,23 +53,25 @@ func checkRecompute(p *analysis.Pass) {
 	gatherFeatureFits(p, driver, actions)
 	counts := findExtraCounts(p, actions)
 	for _, c := range counts {
-		offer(int64((1-warmUpShare(p, c.count))*float64(c.count.TaskMS())), c.count.Stages...)
+		offer(c.count.Stages...)
 	}
 	samples := findTypeSamples(actions)
 	for _, a := range samples {
-		offer(a.TaskMS(), a.Stages...)
+		offer(a.Stages...)
 	}
 	loops := findQueryLoops(p, slices.DeleteFunc(actions, func(a *program.Action) bool { return optional[a.Stages[0]] != nil }))
 	for _, loop := range loops {
 		for i, a := range loop.actions[1:] {
-			offer(loop.saved[i].TaskMS, a.Stages...)
+			if offer(a.Stages...); loop.column != "" { // all of its query goes, not only what it shares
+				optional[a.Stages[0]].TaskMS = loop.saved[i].TaskMS
+			}
 		}
 	}
 	for shuffle := range g.Computed(dataflow.Shuffle) {
 		// These passes go with the sort that needless-shuffle reports.
 		if sorted := sortedForAFew(shuffle); sorted != nil {
 			for _, s := range samplingStages(p.App, sorted) {
-				offer(s.TaskMS(), s)
+				offer(s)
 			}
 		}
 	}

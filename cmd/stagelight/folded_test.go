@@ -2,8 +2,12 @@ package main
 
 import (
 	"fmt"
+	"math"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/stagelight/stagelight/analysis/replay"
 )
 
 // longLoop is the log of one small job that ran more often than is kept.
@@ -44,6 +48,7 @@ func TestCommandsSayWhatIsFoldedOrKeepItAll(t *testing.T) {
 		{"profile", "about 14,000 times", "driver: running program code"},
 		{"profile --format trace", "folded repetitions", "driver: running program code"},
 		{"profile --by stage --limit 2", "14,001 smaller entries", "about"},
+		{"executors --format json", `"completedTasks": 14000`, "folded"},
 		{"stage 7001", "Stage 7001", "folded"},
 		{"jobs --limit 1 --sort duration", "13,999 more", "folded"},
 	} {
@@ -51,5 +56,16 @@ func TestCommandsSayWhatIsFoldedOrKeepItAll(t *testing.T) {
 		if out := succeed(t, append([]string{words[0], log}, words[1:]...)...); !strings.Contains(out, c.says) || strings.Contains(out, c.never) {
 			t.Errorf("%s should say %q and not %q: %.600s", c.args, c.says, c.never, out)
 		}
+	}
+}
+
+func TestABatchStoresTheTotalsOfAFoldedRun(t *testing.T) {
+	log, f := longLoop(t, 14_000), newFleet(t)
+	f.logs = filepath.Dir(log)
+	whole := jsonOf[struct {
+		CoreHours replay.CoreHours `json:"core_hours"`
+	}](t, "analyze", log, "--no-fold").CoreHours
+	if stored := f.batch().Totals; stored.Runs != 1 || math.Abs(stored.AllocatedCoreHours-whole.Allocated) > 1e-6 || math.Abs(stored.UsedCoreHours-whole.Used) > 1e-6 {
+		t.Errorf("the store has %+v for %+v", stored, whole)
 	}
 }

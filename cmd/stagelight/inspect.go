@@ -18,12 +18,12 @@ func init() {
 	register(
 		lister("jobs LOG", "The jobs", tableview.JobList(), nil),
 		lister("stages LOG", "The stage attempts", tableview.StageList(), nil),
-		inspector("executors LOG", "The executors and the driver", whole(tableview.Executors)),
-		inspector("stage LOG ID", "One stage, as 14 or 14.1: quantiles, slowest tasks, operators", byID(tableview.StageByID)),
+		inspector("executors LOG", "The executors and the driver", totalsOnly, whole(tableview.Executors)),
+		inspector("stage LOG ID", "One stage, as 14 or 14.1: quantiles, slowest tasks, operators", everything, byID(tableview.StageByID)),
 		lister("sql LOG [ID]", "The SQL executions, or one with its final plan", tableview.QueryList(), byID(tableview.QueryByID)),
-		inspector("settings LOG", "The run's settings beside their defaults, and which had no effect",
+		inspector("settings LOG", "The run's settings beside their defaults, and which had no effect", everything,
 			whole(func(app *model.Application) view.View { return tableview.Settings(app, settings.Of(app)) })),
-		inspector("memory LOG", "Peak memory against its limits, per executor and for the driver",
+		inspector("memory LOG", "Peak memory against its limits, per executor and for the driver", totalsOnly,
 			whole(func(app *model.Application) view.View { return tableview.Memory(app, memory.Of(app)) })),
 	)
 }
@@ -35,7 +35,12 @@ func whole(show func(*model.Application) view.View) viewer {
 	return func(app *model.Application, _ []string) (view.View, error) { return show(app), nil }
 }
 
-func inspector(use, short string, view viewer) func() *cobra.Command {
+// needs is how much of a run that repeats itself a command shows, when it is given no id.
+type needs bool
+
+const everything, totalsOnly needs = true, false
+
+func inspector(use, short string, needed needs, view viewer) func() *cobra.Command {
 	return func() *cobra.Command {
 		var in input
 		var out output
@@ -44,8 +49,11 @@ func inspector(use, short string, view viewer) func() *cobra.Command {
 			Use: use, Short: short, GroupID: inspectGroup, Args: operands(strings.Fields(use)[1:]...),
 			Example: example + "\n" + example + " --format json",
 			RunE: func(cmd *cobra.Command, args []string) error {
-				if len(args) > 1 { // one stage or query needs none of its repetitions
+				if len(args) > 1 || needed == totalsOnly {
 					in.folding = new(model.DefaultFolding())
+					in.folding.Exact = true
+				}
+				if len(args) > 1 { // one stage or query needs none of its repetitions
 					in.folding.Keep, _, _ = strings.Cut(args[1], ".")
 				}
 				app, err := in.load(cmd, args[0])
@@ -71,7 +79,7 @@ func lister(use, short string, list tableview.List, item viewer) func() *cobra.C
 		var selection tableview.Selection
 		var limit uint32
 		var cmd *cobra.Command
-		cmd = inspector(use, short, func(app *model.Application, args []string) (view.View, error) {
+		cmd = inspector(use, short, everything, func(app *model.Application, args []string) (view.View, error) {
 			if len(args) > 0 {
 				return item(app, args)
 			}

@@ -62,7 +62,7 @@ type search struct {
 
 // An Option is another remedy for some stages: their action could be dropped, or combined with another.
 type Option struct {
-	TaskMS int64 // what that saves
+	TaskMS int64 // what that saves, if it is more than their repeated work
 }
 
 // Find returns the repeats that are worth keeping. Optional stages join a repeat only where keeping the dataset does
@@ -108,14 +108,16 @@ func (s *search) best(c *candidate) *Repeat {
 	if all == nil {
 		return without
 	}
-	var optionalMS float64
+	var optionalMS, optionsMS float64
 	counted := map[*Option]bool{}
-	for _, run := range all.Runs {
-		if option := s.optional[run.Stage]; option != nil && !counted[option] {
-			optionalMS, counted[option] = optionalMS+float64(option.TaskMS), true
+	for _, again := range all.again {
+		if option := s.optional[again.stage]; option != nil {
+			if optionalMS += again.ms; !counted[option] {
+				optionsMS, counted[option] = optionsMS+float64(option.TaskMS), true
+			}
 		}
 	}
-	if all.netMS() >= without.netMS()+0.7*optionalMS {
+	if all.netMS() >= without.netMS()+0.7*max(optionalMS, optionsMS) {
 		return all
 	}
 	return without

@@ -74,7 +74,7 @@ func load(ctx context.Context, log *eventlog.Log, notices []eventlog.Warning, ru
 	if folding := model.DefaultFolding(); run.whole || run.Statement != "" {
 		app, err = model.Load(ctx, log, eventlog.ReadOptions{})
 	} else {
-		folding.Keep = run.keep
+		folding.Keep, folding.Exact = run.keep, run.keep != ""
 		app, err = model.LoadFolded(ctx, log, eventlog.ReadOptions{}, folding)
 	}
 	if err != nil {
