@@ -21,7 +21,7 @@ func (j *Job) Collects() bool {
 		if slices.ContainsFunc(j.Stages, func(s *Stage) bool { return s.Result && s.Operator(Shuffle, Subquery) != nil }) {
 			return false
 		}
-		if q.Arrow {
+		if q.Arrow || strings.Contains(q.Details, "Dataset.collectToPython(") {
 			return true
 		}
 	}

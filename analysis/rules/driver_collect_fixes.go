@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stagelight/stagelight/analysis/fix"
+	"github.com/stagelight/stagelight/analysis/internal/library"
 	"github.com/stagelight/stagelight/analysis/model"
 	"github.com/stagelight/stagelight/analysis/units"
 )
@@ -17,6 +18,10 @@ func collectFixes(app *model.Application, c collect, whole bool) []fix.Fix {
 	action := cmp.Or(c.job.CallSite.Action, "collect")
 	frame := fix.Frame(nil)
 	var fixes []fix.Fix
+	// PySpark logs the outermost method of pandas-on-Spark, and those have names such as to_pandas and iterrows.
+	if q := c.job.Query; q != nil && (strings.HasPrefix(action, "to_") || strings.HasPrefix(action, "iter") || library.UsesPandas(q) && action != "toPandas" && action != "collect") {
+		return []fix.Fix{fix.KeepsIf("Filter, group and aggregate with pandas-on-Spark's own methods, and call "+action+" only on the small result.", fix.SameValues)}
+	}
 	switch {
 	case action == "toPandas":
 		fixes = pandasFixes(app, frame)
@@ -48,16 +53,16 @@ func collectFixes(app *model.Application, c collect, whole bool) []fix.Fix {
 }
 
 func pandasFixes(app *model.Application, frame string) []fix.Fix {
-	library, code := "pyspark.pandas", frame+".pandas_api()"
+	module, code := "pyspark.pandas", frame+".pandas_api()"
 	switch {
 	case !app.Has(model.PandasAPI):
-		library, code = "Koalas", "import databricks.koalas\n"+frame+".to_koalas()"
+		module, code = "Koalas", "import databricks.koalas\n"+frame+".to_koalas()"
 	case !app.Has(model.PandasAPIMethod):
 		code = frame + ".to_pandas_on_spark()"
 	}
 	return []fix.Fix{
 		fix.KeepsIf("Filter and aggregate in Spark, and call toPandas only on the small result.", fix.SameValues),
-		fix.KeepsIf("Or keep the pandas code and run it on the cluster, with "+library+", which supports part of the pandas API.", "the code does not rely on the order of rows").
+		fix.KeepsIf("Or keep the pandas code and run it on the cluster, with "+module+", which supports part of the pandas API.", "the code does not rely on the order of rows").
 			Showing(&fix.Code{Language: "python", After: code}),
 	}
 }

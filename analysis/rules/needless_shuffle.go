@@ -29,7 +29,7 @@ var needlessShuffleRule = &analysis.Rule{
 	ID:      "needless-shuffle",
 	Summary: "A shuffle is unnecessary.",
 	Fires: "A repartition or a sort is followed by another shuffle that undoes it, or all rows are shuffled where a map-side combine would do, as with " +
-		"groupByKey or with a window whose duplicates are then dropped, or a distinct or UNION finds no duplicate, or a filter drops most rows right after a dropDuplicates, or an RDD is sorted for a take. " +
+		"groupByKey or with a window whose duplicates are then dropped, or a distinct or UNION finds no duplicate, or a filter drops most rows right after a dropDuplicates or a window, or an RDD is sorted for a take. " +
 		"A repartition that spreads expensive work or sets a write's files does not count, nor does a sort whose order a later step may " +
 		"rely on.",
 	Fix: "Remove the repartition, the sort or the distinct. In place of groupByKey, use reduceByKey or aggregateByKey, and in place of the window, groupBy.",

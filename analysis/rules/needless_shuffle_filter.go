@@ -2,6 +2,8 @@ package rules
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/stagelight/stagelight/analysis"
 	"github.com/stagelight/stagelight/analysis/fix"
@@ -10,43 +12,113 @@ import (
 	"github.com/stagelight/stagelight/analysis/internal/planwalk"
 	"github.com/stagelight/stagelight/analysis/internal/rulekit"
 	"github.com/stagelight/stagelight/analysis/model"
+	"github.com/stagelight/stagelight/analysis/plan"
 	"github.com/stagelight/stagelight/analysis/units"
 )
 
-// lateFilter judges the shuffle of a dropDuplicates, most of whose rows the next step filters out. Spark moves a filter
-// before it only if that is on its keys.
+// A filteredStep is a dropDuplicates or a window, with the filter that comes right after it. Spark moves a filter before
+// such a step only if it is on the step's keys.
+type filteredStep struct {
+	step   *dataflow.Dataset
+	filter *model.Operator
+	work   []*model.Operator // what would get fewer rows
+}
+
+// stepBeforeFilter follows a shuffle's rows to a filter. It is nil unless they go through such a step, and nothing else.
+func stepBeforeFilter(shuffle *dataflow.Dataset) *filteredStep {
+	f := &filteredStep{work: []*model.Operator{shuffle.Operator}}
+	if partial := shuffle.Input(0); partial != nil && planwalk.DropsDuplicates(partial.Operator) {
+		if f.step, f.work = partial, append(f.work, partial.Operator); partial.Operator.Input(0).Is(model.Sort) {
+			f.work = append(f.work, partial.Operator.Input(0))
+		}
+	}
+	for d := range shuffle.Downstream() {
+		switch op := d.Operator; {
+		case op.Is(model.Filter) && f.step != nil:
+			f.filter = op
+			return f
+		case op.Is(model.Window) && op.Window() != nil && (f.step == nil || f.step.Operator.Is(model.Window)):
+			f.step = d
+		case planwalk.DropsDuplicates(op) && f.step != nil && f.step.Kind == dataflow.Aggregate:
+		case !op.Is(model.Sort) && (!planwalk.IsProject(op) || f.step == nil || f.step.Kind == dataflow.Aggregate) || dependsOnPartitioning(op):
+			return nil
+		}
+		f.work = append(f.work, d.Operator)
+	}
+	return nil
+}
+
+// couldComeFirst reports whether the filter needs nothing that the windows work out, and they need few rows that it drops.
+func (f *filteredStep) couldComeFirst() bool {
+	var columns plan.Exprs
+	for _, term := range f.filter.Condition().Split("AND") {
+		if term.Kind != plan.Call || term.Name != "isnotnull" {
+			columns = append(columns, term.Columns()...)
+		}
+	}
+	for _, column := range columns {
+		if by, _ := f.filter.Definition(column); slices.Contains(f.work, by) && f.step.Kind != dataflow.Aggregate {
+			return false
+		}
+	}
+	// A rank or a running total over the filter's own column needs all earlier rows.
+	return len(columns) > 0 && !slices.ContainsFunc(f.work, func(op *model.Operator) bool {
+		return op.Window() != nil && strings.Contains(op.Text, "unbounded") && f.ordersBy(op)
+	})
+}
+
+// ordersBy reports whether a window is ordered by a column of the filter.
+func (f *filteredStep) ordersBy(window *model.Operator) bool {
+	tested := planwalk.Conditions(f.filter).Columns()
+	return slices.ContainsFunc(planwalk.Written(window, window.Window().OrderBy).Columns(), func(key *plan.Expr) bool {
+		return slices.ContainsFunc(tested, func(column *plan.Expr) bool { return column.Name == key.Name })
+	})
+}
+
+// lateFilter judges the shuffle of a dropDuplicates or a window, most of whose rows the next step filters out.
 func lateFilter(shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
 	const mostKept = 0.5
-	partial := shuffle.Input(0)
-	if partial == nil || shuffle.Consumer() == nil || !planwalk.DropsDuplicates(partial.Operator) || shuffle.Stage.Job == nil || shuffle.Stage.Job.Streaming {
+	if shuffle.Consumer() == nil || shuffle.Stage.Job == nil || shuffle.Stage.Job.Streaming {
 		return h, false
 	}
-	steps := []*model.Operator{partial.Operator, shuffle.Operator}
-	if sort := partial.Operator.Input(0); sort.Is(model.Sort) {
-		steps = append(steps, sort)
-	}
-	final := shuffle.Consumer()
-	if final.Operator.Is(model.Sort) {
-		steps, final = append(steps, final.Operator), final.Consumer()
-	}
-	if final == nil || !planwalk.DropsDuplicates(final.Operator) || final.Consumer() == nil {
+	f := stepBeforeFilter(shuffle)
+	if f == nil || f.filter.Condition() == nil || !planwalk.HasRowCount(f.filter) || !f.couldComeFirst() {
 		return h, false
 	}
-	steps = append(steps, final.Operator)
-	filter := final.Consumer().Operator
-	if !filter.Is(model.Filter) || !planwalk.HasRowCount(filter) || len(planwalk.Conditions(filter)) == 0 || planwalk.RowsIn(filter) == 0 {
+	rows := planwalk.RowsIn(f.filter)
+	if rows == 0 {
 		return h, false
 	}
-	kept := planwalk.RowsOut(filter) / planwalk.RowsIn(filter)
+	kept := planwalk.RowsOut(f.filter) / rows
 	var work estimate.WorkSaved
-	work.Scale(kept, steps...)
-	return rulekit.SavingHit(rulekit.DatasetKey(partial), work.Time(), redundantShuffle{shuffle.Bytes(), func(hits int) analysis.Draft {
-		d := rulekit.DatasetDraft(partial, hits, "Rows are deduplicated, and then filtered out",
-			fmt.Sprintf("Dropping the duplicates of %s shuffles %s, %s. The filter right after it keeps only %s.",
-				units.Clip(planwalk.Written(partial.Operator, partial.Operator.Aggregate().Keys).String(), 60), rulekit.RowsPhrase(shuffle.Operator),
-				units.Bytes(shuffle.Bytes()), units.Count(int64(planwalk.RowsOut(filter)))))
-		d.Evidence = analysis.Evidence{rulekit.Number("rows", planwalk.RowsOut(shuffle.Operator)), rulekit.Number("kept_rows", planwalk.RowsOut(filter))}
-		d.Fixes = []fix.Fix{fix.KeepsIf("Move the filter before the dropDuplicates.", "duplicates have the same values in the filter's columns")}
-		return d
+	work.Scale(kept, f.work...)
+	return rulekit.SavingHit(rulekit.DatasetKey(f.step), work.Time(), redundantShuffle{shuffle.Bytes(), func(hits int) analysis.Draft {
+		return f.describe(shuffle, hits)
 	}}), kept <= mostKept
+}
+
+func (f *filteredStep) describe(shuffle *dataflow.Dataset, hits int) analysis.Draft {
+	op, kept := f.step.Operator, planwalk.RowsOut(f.filter)
+	phrase := func(list plan.Exprs) string { return units.Clip(planwalk.Written(op, list).String(), 60) }
+	var title, doing string
+	var remedy fix.Fix
+	if w := op.Window(); w == nil {
+		title, doing = "Rows are deduplicated, and then filtered out", "Dropping the duplicates of "+phrase(op.Aggregate().Keys)+" shuffles"
+		remedy = fix.KeepsIf("Move the filter before the dropDuplicates.", "duplicates have the same values in the filter's columns")
+	} else {
+		title, doing = "A window works on rows that are then filtered out", "A window shuffles and sorts"
+		if len(w.PartitionBy) > 0 {
+			doing = "A window by " + phrase(w.PartitionBy) + " shuffles and sorts"
+		}
+		remedy = fix.KeepsIf("Apply that filter before the window too.", "the rows of one partition of the window have the same values in the filter's columns")
+		if f.ordersBy(op) {
+			remedy = fix.KeepsIf("Apply a wider form of that filter before the window too, with a margin for the neighbouring rows that the window reads.",
+				"the margin holds every row that the window reads for a row that is kept")
+		}
+	}
+	d := rulekit.DatasetDraft(f.step, hits, title, fmt.Sprintf("%s %s, %s. The filter on %s right after it keeps only %s.", doing, rulekit.RowsPhrase(shuffle.Operator),
+		units.Bytes(shuffle.Bytes()), units.Clip(planwalk.Conditions(f.filter).Columns().String(), 60), units.Count(int64(kept))))
+	d.Evidence = analysis.Evidence{rulekit.Number("rows", planwalk.RowsOut(shuffle.Operator)), rulekit.Number("kept_rows", kept)}
+	d.Fixes = []fix.Fix{remedy}
+	return d
 }

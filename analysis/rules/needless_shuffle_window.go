@@ -18,14 +18,14 @@ import (
 
 // A collapsedWindow repeats each group's totals on every row, for an aggregate that then leaves few rows.
 type collapsedWindow struct {
-	shuffle, window, aggregate *dataflow.Dataset
-	steps                      []*model.Operator // from the shuffle to the last window
-	functions                  plan.Exprs
+	window, aggregate *dataflow.Dataset
+	steps             []*model.Operator // from the shuffle to the last window
+	functions         plan.Exprs
 }
 
 // followWindow returns nil unless a shuffle's rows go through windows of plain totals to an aggregate by their keys.
 func followWindow(shuffle *dataflow.Dataset) *collapsedWindow {
-	c := &collapsedWindow{shuffle: shuffle, steps: []*model.Operator{shuffle.Operator}}
+	c := &collapsedWindow{steps: []*model.Operator{shuffle.Operator}}
 	for d := range shuffle.Downstream() {
 		op := d.Operator
 		switch w := op.Window(); {

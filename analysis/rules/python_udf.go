@@ -33,7 +33,7 @@ var pythonUDFRule = &analysis.Rule{
 	Fix: "Use built-in functions, or else a pandas UDF. The UDF runs on the executors, so a larger driver does not help.",
 	Pricing: "A built-in function does the same work in a fifth of the time that Python took, or a twentieth for a pandas function of rows or small groups. " +
 		"With such a function goes what pandas-on-Spark did to sample for it, and to join its result back.",
-	Thresholds: []*analysis.Threshold{udfMinShare, udfBatchMinShare, udfBatchSeconds, udfRowMicros, udfGroupRows, udfPandasSeconds, rulekit.GroupShare, uploadShipSeconds, rulekit.NoiseSeconds},
+	Thresholds: []*analysis.Threshold{udfMinShare, udfBatchMinShare, udfBatchSeconds, udfRowMicros, udfGroupRows, udfManyGroups, udfPandasSeconds, rulekit.GroupShare, uploadShipSeconds, rulekit.NoiseSeconds},
 	Range:      analysis.Range{Low: 0.7, High: 1.2},
 	Check:      checkPythonUDF,
 }

@@ -24,8 +24,9 @@ import (
 )
 
 var (
-	udfRowMicros     = &analysis.Threshold{Name: "pandas_row_micros", Default: 8, Meaning: "a pandas function that takes this long for each row is likely called for each row or tiny group"}
+	udfRowMicros     = &analysis.Threshold{Name: "pandas_row_micros", Default: 2.5, Meaning: "a pandas function of a frame that takes this long for each row is likely called for each row; of a column, a third of that"}
 	udfGroupRows     = &analysis.Threshold{Name: "small_group_rows", Default: 200, Meaning: "a group of at most this many rows is small"}
+	udfManyGroups    = &analysis.Threshold{Name: "many_groups", Default: 1000, Meaning: "so is each of this many groups, if the calls alone can explain their time"}
 	udfPandasSeconds = &analysis.Threshold{Name: "pandas_seconds", Default: 2, Meaning: "such calls take this long"}
 )
 
@@ -100,18 +101,23 @@ func joinedBack(d *dataflow.Dataset) *dataflow.Dataset {
 // slow reports whether the time likely goes to calling the function so often, and not to what it works out.
 func (c *pandasCall) slow(p *analysis.Pass) bool {
 	op := c.operator()
+	leastNS := 1000 * p.Threshold(udfRowMicros)
 	switch {
-	case c.rowNS < 1000*p.Threshold(udfRowMicros), c.sample != nil && strings.HasSuffix(c.sample.CallSite.Action, "_batch"):
+	case c.sample != nil && strings.HasSuffix(c.sample.CallSite.Action, "_batch"):
 		return false
+	case !op.Is(model.GroupUDF) && op.Python().EvalType == 0:
+		return c.rowNS >= leastNS
 	case !op.Is(model.GroupUDF):
-		return op.Python().EvalType == 0 || !hasFrameFunction(c.runs[0].Stage)
+		return c.rowNS >= leastNS/3 && !hasFrameFunction(c.runs[0].Stage)
 	}
 	if in, out := planwalk.RowsIn(op), planwalk.RowsOut(op); out > 0 && out < in/2 {
 		// It gives a row or a few for each group.
-		return in/out <= p.Threshold(udfGroupRows) && c.rowNS*in/out <= cost.SlowestCore*cost.PandasGroupNS
+		groupNS := c.rowNS * in / out
+		return in/out <= p.Threshold(udfGroupRows) && groupNS <= cost.SlowestCore*cost.PandasGroupNS ||
+			out >= p.Threshold(udfManyGroups) && groupNS <= cost.PandasOnSparkGroupNS
 	}
 	small := op.Python().Wrapped() && c.rowNS >= cost.PandasOnSparkGroupNS/p.Threshold(udfGroupRows) || sendsManyBatches(c.runs[0])
-	return small && c.rowNS <= cost.SlowestCore*cost.PandasGroupNS
+	return small && c.rowNS >= leastNS && c.rowNS <= cost.SlowestCore*cost.PandasGroupNS
 }
 
 func hasFrameFunction(s *model.Stage) bool {

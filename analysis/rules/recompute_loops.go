@@ -141,7 +141,7 @@ func (loop *queryLoop) price(g *dataflow.Graph) bool {
 		allMS += a.Duration()
 		leftMS += a.Duration() - loop.savedMS(i)
 	}
-	return 3*leftMS < 2*allMS
+	return 4*leftMS < 3*allMS
 }
 
 // savedMS is about how much shorter the run gets without one of the later actions.

@@ -24,11 +24,11 @@ func Combined(g *dataflow.Graph, tops []*dataflow.Dataset) []estimate.TimeSaved 
 			}
 			all := costs.of(p.stage)
 			share := units.Ratio(p.ms(all), all.ms)
-			// What its own rows usually cost is no fixed cost.
+			// What its own rows usually cost is no fixed cost, up to half of a short task.
 			ownMS := usualPace / 2 * max(all.ns-p.ns, 0) / 1e6 / float64(max(p.stage.TaskCount(), 1))
 			saved[i].Add(tasktime.Reduce(p.stage, func(t *model.Task) int64 {
 				left := (1 - share) * float64(t.RunMS)
-				left = max(left-fixedMS, min(left, ownMS), kept*float64(t.Duration()))
+				left = max(left-fixedMS, min(left/2, ownMS), kept*float64(t.Duration()))
 				return t.Duration() - int64(left)
 			}))
 		}
