@@ -8,6 +8,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/fix"
 	"github.com/stagelight/stagelight/analysis/internal/dataflow"
 	"github.com/stagelight/stagelight/analysis/internal/estimate"
+	"github.com/stagelight/stagelight/analysis/internal/planwalk"
 	"github.com/stagelight/stagelight/analysis/internal/program"
 	"github.com/stagelight/stagelight/analysis/internal/reuse"
 	"github.com/stagelight/stagelight/analysis/internal/rulekit"
@@ -72,12 +73,24 @@ func findQueryLoops(p *analysis.Pass, actions []*program.Action) []*queryLoop {
 		}
 	}
 	loops = append(loops, groupActions(p, actions, func(a *program.Action, result *dataflow.Dataset) uint64 {
-		if input := aggregatedBy(result); input != nil && !taken[a] {
+		if input := rowsBehindAnswer(result); input != nil && !taken[a] {
 			return g.Identity(input).Unfiltered()
 		}
 		return 0
 	})...)
 	return slices.DeleteFunc(loops, func(loop *queryLoop) bool { return !loop.price(g) })
+}
+
+// rowsBehindAnswer is what an aggregate without keys sums up, or counts the distinct values of. It is nil for any other dataset.
+func rowsBehindAnswer(d *dataflow.Dataset) *dataflow.Dataset {
+	input := aggregatedBy(d)
+	if input == nil || !planwalk.DropsDuplicates(input.Operator) || input.Operator.Aggregate().Keys.Count() > 1 {
+		return input
+	}
+	for input != nil && (planwalk.DropsDuplicates(input.Operator) || input.Operator.Is(model.Shuffle) && !input.Operator.Exchange().Asked()) {
+		input = input.Input(0)
+	}
+	return input
 }
 
 // fillsCache reports whether an action computes the rows of a cache, which may be all that it is for.
@@ -199,7 +212,7 @@ func describeQueryLoop(group []analysis.Hit[*queryLoop]) analysis.Draft {
 	opening := fmt.Sprintf("%d actions, starting with %s,", len(loop.actions), rulekit.ActionPhrase(first.Job))
 	if loop.column == "" {
 		d.Title = "One dataset is read again for each answer"
-		d.Summary = fmt.Sprintf("%s each aggregated %s to one row. After the first, that took %s.", opening, nameDataset(aggregatedBy(loop.results[0])).words, units.Duration(againMS))
+		d.Summary = fmt.Sprintf("%s each aggregated %s to one row. After the first, that took %s.", opening, nameDataset(rowsBehindAnswer(loop.results[0])).words, units.Duration(againMS))
 		d.Fixes = []fix.Fix{fix.KeepsIf("Get all the answers in one pass, as the columns of one aggregate, with each action's condition in a when() inside its function.",
 			"no action's condition comes from another's answer")}
 		return d

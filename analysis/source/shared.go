@@ -30,12 +30,18 @@ func (ix *Index) Shared(subject model.Subject) *trace.Binding {
 		}
 	}
 	made := ix.Operator(subject.Operator)
+	// What joins a stream's static side to a batch is made anew for each batch.
+	readsStream := func(s *trace.Step) bool { return s.Method == "readStream" }
+	static := len(made) > 0 && !slices.ContainsFunc(ix.flowingInto(made), readsStream)
 	var last *trace.Binding
 	for i, b := range ix.Program.Bindings {
 		if uses[b.Step] < len(actions) || ix.changed[b.Assign.File] || last != nil && b.Step.Order <= last.Step.Order {
 			continue
 		}
 		lineage := ix.flowingInto(Match{b.Step})
+		if static && slices.ContainsFunc(lineage, readsStream) {
+			continue
+		}
 		if len(made) == 0 || slices.ContainsFunc(made, func(s *trace.Step) bool { return slices.Contains(lineage, s) }) {
 			last = &ix.Program.Bindings[i]
 		}
