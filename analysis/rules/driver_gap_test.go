@@ -38,6 +38,12 @@ func TestDriverGap(t *testing.T) {
 		loop.Job("count at job.py:3", work(second)).Wait(2 * second)
 	}
 	fires(t, rule, loop).says("many short jobs")
+
+	script := logtest.New()
+	for range 8 {
+		script.Job("count at job.py:3", work(second)).Wait(2 * second)
+	}
+	doesNotFire(t, rule, "the first few actions of a run", script)
 }
 
 func TestAGapBeforeAWidePlanIsItsBuilding(t *testing.T) {

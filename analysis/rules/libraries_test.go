@@ -74,6 +74,7 @@ func TestApplyInPandasOnSmallGroups(t *testing.T) {
 			ApplyInPandas("coupon", "summary(coupon#, price#)").Rows(groups).Runs(logtest.Tasks(8, task{MS: ms, WaitMS: ms * 9 / 10})).Save("totals", ""))
 	}
 	fires(t, "python-udf", program(2e5, minute)).is(analysis.Critical).says("applyInPandas on orders by coupon", "likely small")
+	fires(t, "python-udf", program(5000, 3*second)).says("likely small")
 	fires(t, "python-udf", program(200, minute)).is(analysis.Info).omits("likely small")
 	fires(t, "python-udf", program(2e5, 100*minute)).is(analysis.Info).omits("likely small")
 }

@@ -48,14 +48,14 @@ func stepBeforeFilter(shuffle *dataflow.Dataset) *filteredStep {
 	return nil
 }
 
+// tested are the filter's columns, without those that it only checks for null.
+func (f *filteredStep) tested() plan.Exprs {
+	return slices.DeleteFunc(f.filter.Condition().Split("AND"), func(term *plan.Expr) bool { return term.Kind == plan.Call && term.Name == "isnotnull" }).Columns()
+}
+
 // couldComeFirst reports whether the filter needs nothing that the windows work out, and they need few rows that it drops.
 func (f *filteredStep) couldComeFirst() bool {
-	var columns plan.Exprs
-	for _, term := range f.filter.Condition().Split("AND") {
-		if term.Kind != plan.Call || term.Name != "isnotnull" {
-			columns = append(columns, term.Columns()...)
-		}
-	}
+	columns := f.tested()
 	for _, column := range columns {
 		if by, _ := f.filter.Definition(column); slices.Contains(f.work, by) && f.step.Kind != dataflow.Aggregate {
 			return false
@@ -69,7 +69,7 @@ func (f *filteredStep) couldComeFirst() bool {
 
 // ordersBy reports whether a window is ordered by a column of the filter.
 func (f *filteredStep) ordersBy(window *model.Operator) bool {
-	tested := planwalk.Conditions(f.filter).Columns()
+	tested := planwalk.Written(f.filter, f.tested()).Columns()
 	return slices.ContainsFunc(planwalk.Written(window, window.Window().OrderBy).Columns(), func(key *plan.Expr) bool {
 		return slices.ContainsFunc(tested, func(column *plan.Expr) bool { return column.Name == key.Name })
 	})
@@ -117,7 +117,7 @@ func (f *filteredStep) describe(shuffle *dataflow.Dataset, hits int) analysis.Dr
 		}
 	}
 	d := rulekit.DatasetDraft(f.step, hits, title, fmt.Sprintf("%s %s, %s. The filter on %s right after it keeps only %s.", doing, rulekit.RowsPhrase(shuffle.Operator),
-		units.Bytes(shuffle.Bytes()), units.Clip(planwalk.Conditions(f.filter).Columns().String(), 60), units.Count(int64(kept))))
+		units.Bytes(shuffle.Bytes()), units.Clip(planwalk.Written(f.filter, f.tested()).Columns().String(), 60), units.Count(int64(kept))))
 	d.Evidence = analysis.Evidence{rulekit.Number("rows", planwalk.RowsOut(shuffle.Operator)), rulekit.Number("kept_rows", kept)}
 	d.Fixes = []fix.Fix{remedy}
 	return d

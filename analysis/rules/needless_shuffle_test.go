@@ -65,6 +65,18 @@ func TestAWindowThatDoesTheJobOfAGroupBy(t *testing.T) {
 	doesNotFire(t, needlessShuffle, "about as many groups as rows", totals("sum(id#)", "", 4e8))
 }
 
+func TestAFilterAfterAWindow(t *testing.T) {
+	filtered := func(function, orderBy, condition string, kept int64) *logtest.Program {
+		window := billionOrders(nil).Window(function, "store", orderBy).Runs(busyTasks)
+		window.Children[0].Children[0].Rows(1e9).Bytes(20 * gib)
+		return planned(fromPython, window.Where(condition).Rows(kept).Save("recent", ""))
+	}
+	fires(t, needlessShuffle, filtered("lag(id#, -1, null)", "id", "((day# > 27) AND isnotnull(_we0#))", 1e8)).says("A window by store", "The filter on day", "keeps only 100M").omits("margin")
+	doesNotFire(t, needlessShuffle, "a filter that keeps most rows", filtered("lag(id#, -1, null)", "id", "(day# > 27)", 8e8))
+	doesNotFire(t, needlessShuffle, "a filter on the rank too", filtered("row_number()", "id", "((day# > 27) AND (_we0# = 1))", 1e6))
+	doesNotFire(t, needlessShuffle, "a running total that needs the earlier days", filtered("sum(id#)", "day", "(day# > 27)", 1e8))
+}
+
 func TestNeedlessSort(t *testing.T) {
 	sorted := func() *logtest.Op {
 		return billionOrders(busyTasks).Then("Exchange rangepartitioning(note# ASC NULLS FIRST, 8), ENSURE_REQUIREMENTS").Rows(1e9).Bytes(60 * gib).

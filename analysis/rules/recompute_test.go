@@ -51,6 +51,18 @@ func TestOneTableReadForEachAnswer(t *testing.T) {
 	doesNotFire(t, "recompute", "scans of different columns", program("parquet"))
 }
 
+func TestALoopOfCountsAndDistinctCounts(t *testing.T) {
+	const distinct = "HashAggregate(keys=[id#], functions=[])"
+	p := logtest.New()
+	for _, column := range []string{"price", "city"} {
+		broken := func() *logtest.Op {
+			return ordersTable("csv", "id:bigint,"+column+":string").Where("isnull(" + column + "#)").Rows(100)
+		}
+		p.SQL("count at job.py:4", broken().Count()).SQL("count at job.py:5", broken().Then(distinct).Rows(90).ShuffleBy("id").Then(distinct).Rows(80).Count())
+	}
+	fires(t, "recompute", p).shows("runs", 4).says("in one pass")
+}
+
 func TestACacheThatCostsMoreThanItSaves(t *testing.T) {
 	p := logtest.New()
 	for _, target := range []string{"north", "south"} {
