@@ -31,6 +31,7 @@ var (
 	AdaptiveExecution = Feature{3, 0}
 	MemoryLogging     = Feature{3, 0}
 	ShuffleTracking   = Feature{3, 0}
+	MaxBy             = Feature{3, 0}
 	ArrowPySparkKey   = Feature{3, 0}
 	PandasAPI         = Feature{3, 2}
 	PandasAPIMethod   = Feature{3, 3} // DataFrame.pandas_api

@@ -58,7 +58,7 @@ func ParsePython(name, text string) *Python {
 // the name that it gives a column's function, or by the index columns that it adds to a frame.
 func (p *Python) Wrapped() bool {
 	return slices.ContainsFunc(p.Functions, func(f *Expr) bool { return f.Bare().Name == "pudf" }) ||
-		slices.ContainsFunc(slices.Concat(p.Keys, p.Functions).Columns(), func(column *Expr) bool {
+		slices.ContainsFunc(slices.Concat(p.Keys, p.Functions, p.Output).Columns(), func(column *Expr) bool {
 			return strings.HasPrefix(column.Name, "__index_level_") || strings.HasPrefix(column.Name, "__groupkey_")
 		})
 }

@@ -20,12 +20,12 @@ var unusedMinSeconds = &analysis.Threshold{Name: "min_seconds", Default: 2, Mean
 var cacheUnusedRule = &analysis.Rule{
 	ID:      "cache-unused",
 	Summary: "A cache is never read again, or costs more than it saves.",
-	Fires: "In an application that ran to its end, a cache is read only once, by the action that filled it. Or it holds a Parquet or ORC table as it is, and its reads " +
+	Fires: "In an application that ran to its end, a cache is read only once, by the action that filled it. Or it holds a Parquet or ORC table with no more than cheap filters and projections, and its reads " +
 		"would take less than half as long from the files as it took to fill. A library's own cache does not count. " +
 		"Caching a DataFrame also prevents column pruning and predicate pushdown.",
 	Fix: "Remove the cache() or persist() call.",
 	Pricing: "The time to build the cache is saved, assuming 25 MiB/s for a DataFrame and 200 MiB/s for an RDD. That is at most four fifths of a stage " +
-		"that does nothing else, and half of any other. For a table as it is, the filling stage goes, less each read's share of the scan time by its columns.",
+		"that does nothing else, and half of any other. For such a table, the filling stage goes, less each read's share of the scan time by its columns.",
 	Thresholds:    []*analysis.Threshold{unusedMinSeconds, rulekit.GroupShare},
 	Range:         analysis.Range{Low: 0.7, High: 1.25},
 	NeedsWholeRun: true,

@@ -38,7 +38,7 @@ func TestACacheThatOnlyFeedsAnother(t *testing.T) {
 }
 
 func TestACacheOfATableAsItIs(t *testing.T) {
-	only(t, "cache-unused", analyze(logtest.Recorded(t, "cache_unused_table.fault"))).says("holds the table as it is", "Its 2 reads")
+	only(t, "cache-unused", analyze(logtest.Recorded(t, "cache_unused_table.fault"))).says("holds rows of the table", "Its 2 reads")
 	for _, name := range []string{"cache_unused_table.fixed", "cache_overflow.fixed"} {
 		if found := findingsOf(analyze(logtest.Recorded(t, name)), "cache-unused"); len(found) > 0 {
 			t.Errorf("%s: %s", name, found[0].Summary)

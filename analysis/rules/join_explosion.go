@@ -119,7 +119,7 @@ func (e *explosion) follow(wasted float64) {
 		rows, counted := d.Rows()
 		few := counted && wasted*float64(rows) <= e.out
 		switch {
-		case few && (op.Is(model.Filter) || d.Kind == dataflow.Join || planwalk.DropsDuplicates(op) && !feedsDistinctAggregate(d) || strings.Contains(op.Name, "WindowGroupLimit")):
+		case few && (op.Is(model.Filter) || d.Kind == dataflow.Join || planwalk.DropsDuplicates(op) && !feedsDistinctAggregate(d) || limitsGroups(op)):
 			e.reducer, e.kept = d, float64(rows)
 			return
 		case few, op.Is(model.Aggregate) && deduplicating:

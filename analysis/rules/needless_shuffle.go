@@ -29,10 +29,11 @@ var needlessShuffleRule = &analysis.Rule{
 	ID:      "needless-shuffle",
 	Summary: "A shuffle is unnecessary.",
 	Fires: "A repartition or a sort is followed by another shuffle that undoes it, or all rows are shuffled where a map-side combine would do, as with " +
-		"groupByKey or with a window whose duplicates are then dropped, or a distinct or UNION finds no duplicate, or a filter drops most rows right after a dropDuplicates or a window, or an RDD is sorted for a take. " +
+		"groupByKey or with a window whose duplicates are then dropped, or a distinct or UNION finds no duplicate, or a filter drops most rows right after a dropDuplicates or a window, or an RDD is sorted for a take, " +
+		"or row_number() sorts many rows of numbers and dates for each one that it keeps. " +
 		"A repartition that spreads expensive work or sets a write's files does not count, nor does a sort whose order a later step may " +
 		"rely on.",
-	Fix: "Remove the repartition, the sort or the distinct. In place of groupByKey, use reduceByKey or aggregateByKey, and in place of the window, groupBy.",
+	Fix: "Remove the repartition, the sort or the distinct. In place of groupByKey, use reduceByKey or aggregateByKey, and in place of the window, groupBy, with max_by for the latest row.",
 	Pricing: "Writing and reading the shuffle are saved. That share of each stage is estimated from each operator's rows and bytes. The later stage's " +
 		"other work moves to the earlier stage's tasks. After groupByKey, 10% to 30% of the later stage remains.",
 	Thresholds: []*analysis.Threshold{needlessMinMiB, needlessCombine, needlessCostly, rulekit.TaskShare, rulekit.NoiseSeconds},
@@ -44,8 +45,10 @@ var needlessShuffleRule = &analysis.Rule{
 
 // A redundantShuffle is a shuffle that the result does not need.
 type redundantShuffle struct {
-	bytes    int64
-	describe func(hits int) analysis.Draft
+	bytes int64
+	// sortedBytes is about how much is sorted for it, where that is more than it writes.
+	sortedBytes int64
+	describe    func(hits int) analysis.Draft
 }
 
 func checkNeedlessShuffle(p *analysis.Pass) {
@@ -59,7 +62,7 @@ func checkNeedlessShuffle(p *analysis.Pass) {
 			hits = append(hits, h)
 		}
 	}
-	hits = rulekit.LargeGroups(hits, p.Threshold(needlessMinMiB)*units.MiB, func(r redundantShuffle) float64 { return float64(r.bytes) })
+	hits = rulekit.LargeGroups(hits, p.Threshold(needlessMinMiB)*units.MiB, func(r redundantShuffle) float64 { return float64(max(r.bytes, r.sortedBytes)) })
 	if rulekit.AboveNoise(p, hits) {
 		analysis.Gather(p, rulekit.NoGate, hits, func(group []analysis.Hit[redundantShuffle]) analysis.Draft {
 			d := group[0].Facts.describe(len(group))
@@ -84,6 +87,9 @@ func redundantExchange(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.
 	if h, found = redundantWindow(p, shuffle); found {
 		return h, true
 	}
+	if h, found = topRowWindow(p, shuffle); found {
+		return h, true
+	}
 	// A shuffle with a second reader would stay.
 	if shuffle.Consumer() == nil || !mayBeNeedless(shuffle.Operator.Exchange()) {
 		return h, false
@@ -93,7 +99,7 @@ func redundantExchange(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.
 		return h, false
 	}
 	r, pays := estimate.WithoutShuffle(shuffle, shuffle.Consumer())
-	return rulekit.SavingHit(rulekit.DatasetKey(shuffle), r, redundantShuffle{shuffle.Bytes(), func(hits int) analysis.Draft {
+	return rulekit.SavingHit(rulekit.DatasetKey(shuffle), r, redundantShuffle{bytes: shuffle.Bytes(), describe: func(hits int) analysis.Draft {
 		return describeRedundantShuffle(shuffle, sort, undoneBy, hits)
 	}}), pays
 }
@@ -135,7 +141,7 @@ func followShuffle(p *analysis.Pass, from *dataflow.Dataset) (sort, undoneBy *da
 // isRowWise reports whether an operator gives the same rows however its input is divided.
 func isRowWise(op *model.Operator) bool {
 	scalarUDF := op.Python() != nil && op.Python().EvalType != 0
-	return !dependsOnPartitioning(op) && (op.Is(model.Filter, model.Generate, model.BroadcastJoin) || planwalk.IsProject(op) || scalarUDF || op.Expand() != nil || strings.Contains(op.Name, "WindowGroupLimit"))
+	return !dependsOnPartitioning(op) && (op.Is(model.Filter, model.Generate, model.BroadcastJoin) || planwalk.IsProject(op) || scalarUDF || op.Expand() != nil || limitsGroups(op))
 }
 
 // plainScan reports whether nothing but a scan of a columnar table feeds a shuffle.

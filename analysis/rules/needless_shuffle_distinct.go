@@ -30,7 +30,7 @@ func redundantDistinct(shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuff
 	}
 	var work estimate.WorkSaved
 	work.Scale(0, partial.Operator, shuffle.Operator, final.Operator)
-	return rulekit.SavingHit(rulekit.DatasetKey(final), work.Time(), redundantShuffle{shuffle.Bytes(), func(hits int) analysis.Draft {
+	return rulekit.SavingHit(rulekit.DatasetKey(final), work.Time(), redundantShuffle{bytes: shuffle.Bytes(), describe: func(hits int) analysis.Draft {
 		step, remedy := "Dropping duplicates", "Remove the distinct or dropDuplicates. subtract and EXCEPT have one inside: use the opposite filter or a left anti join in their place."
 		if afterUnion(partial.Operator) {
 			step, remedy = "Dropping duplicates after a union", "Use UNION ALL in place of UNION, or union() without distinct()."

@@ -92,7 +92,7 @@ func lateFilter(shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], fo
 	kept := planwalk.RowsOut(f.filter) / rows
 	var work estimate.WorkSaved
 	work.Scale(kept, f.work...)
-	return rulekit.SavingHit(rulekit.DatasetKey(f.step), work.Time(), redundantShuffle{shuffle.Bytes(), func(hits int) analysis.Draft {
+	return rulekit.SavingHit(rulekit.DatasetKey(f.step), work.Time(), redundantShuffle{bytes: shuffle.Bytes(), describe: func(hits int) analysis.Draft {
 		return f.describe(shuffle, hits)
 	}}), kept <= mostKept
 }

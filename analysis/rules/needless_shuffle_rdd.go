@@ -72,7 +72,7 @@ func sortForAFewHit(p *analysis.Pass, shuffle, sorted *dataflow.Dataset) analysi
 	for _, s := range samplingStages(p.App, sorted) {
 		r.RemoveStage(s)
 	}
-	return rulekit.SavingHit(rulekit.DatasetKey(sorted), r, redundantShuffle{shuffle.Bytes(), func(hits int) analysis.Draft {
+	return rulekit.SavingHit(rulekit.DatasetKey(sorted), r, redundantShuffle{bytes: shuffle.Bytes(), describe: func(hits int) analysis.Draft {
 		d := rulekit.DatasetDraft(sorted, hits, "All rows are sorted to take a few",
 			fmt.Sprintf("%s samples all rows and shuffles them, %s, and the action takes only the first.", rulekit.CallPhrase(sorted), units.Bytes(shuffle.Bytes())))
 		d.Fixes = []fix.Fix{fix.KeepsIf("Use takeOrdered or top in place of the sort and the take. Each task then keeps only its best rows, and nothing is shuffled.",
@@ -111,7 +111,7 @@ func groupByKeyHit(app *model.Application, shuffle *dataflow.Dataset, readers []
 	}
 	r.Remove(shuffle.Stage, estimate.WritingMS(shuffle))
 	groups := readers[0]
-	return rulekit.SavingHit(rulekit.DatasetKey(groups), r, redundantShuffle{shuffle.Bytes(), func(hits int) analysis.Draft {
+	return rulekit.SavingHit(rulekit.DatasetKey(groups), r, redundantShuffle{bytes: shuffle.Bytes(), describe: func(hits int) analysis.Draft {
 		sent := units.Bytes(shuffle.Bytes())
 		if values, counted := shuffle.Rows(); counted {
 			sent = units.Plural(values, "value") + ", " + sent + ","
@@ -131,7 +131,7 @@ func repartitionHit(shuffle, repartition *dataflow.Dataset) analysis.Hit[redunda
 	// The writer takes over the next shuffle, for about what its own cost.
 	var r estimate.TimeSaved
 	r.RemoveStage(repartition.Stage)
-	return rulekit.SavingHit(rulekit.DatasetKey(repartition), r, redundantShuffle{shuffle.Bytes(), func(hits int) analysis.Draft {
+	return rulekit.SavingHit(rulekit.DatasetKey(repartition), r, redundantShuffle{bytes: shuffle.Bytes(), describe: func(hits int) analysis.Draft {
 		d := rulekit.DatasetDraft(repartition, hits, "A repartition is unnecessary",
 			fmt.Sprintf("%s shuffles %s, only for the next step to shuffle them again.", rulekit.CallPhrase(repartition), units.Bytes(shuffle.Bytes())))
 		d.Fixes = []fix.Fix{fix.KeepsIf(fmt.Sprintf("Remove the repartition, and give the %d to the next step as its number of partitions.", repartition.Stage.NumTasks),

@@ -77,6 +77,18 @@ func TestAFilterAfterAWindow(t *testing.T) {
 	doesNotFire(t, needlessShuffle, "a running total that needs the earlier days", filtered("sum(id#)", "day", "(day# > 27)", 1e8))
 }
 
+func TestAWindowThatKeepsOneRowOfEachGroup(t *testing.T) {
+	latest := func(schema, condition string, groups int64) *logtest.Program {
+		window := logtest.Table("parquet", "orders", schema).Rows(1e9).Window("row_number()", "store", "id").Runs(busyTasks)
+		window.Children[0].Children[0].Rows(1e9).Bytes(20 * gib)
+		return planned(fromPython, window.Where(condition).Rows(groups).Save("first", ""))
+	}
+	fires(t, needlessShuffle, latest("id:bigint,store:string,price:double", "(_we0# = 1)", 500)).says("each of the 500 groups", "min_by(<the column>, id)")
+	doesNotFire(t, needlessShuffle, "a string, for which the aggregate would sort too", latest("id:bigint,store:int,note:string", "(_we0# = 1)", 500))
+	doesNotFire(t, needlessShuffle, "the first three", latest("id:bigint,store:int", "(_we0# <= 3)", 1500))
+	doesNotFire(t, needlessShuffle, "few rows in a group", latest("id:bigint,store:int", "(_we0# = 1)", 4e8))
+}
+
 func TestNeedlessSort(t *testing.T) {
 	sorted := func() *logtest.Op {
 		return billionOrders(busyTasks).Then("Exchange rangepartitioning(note# ASC NULLS FIRST, 8), ENSURE_REQUIREMENTS").Rows(1e9).Bytes(60 * gib).

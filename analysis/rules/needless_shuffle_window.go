@@ -69,7 +69,7 @@ func redundantWindow(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hi
 	work.Scale(combined, append(c.steps, c.aggregate.Operator)...)
 	work.Remove(shuffle.Operator.Stages, -min((1-combined)*estimate.OperatorNS(shuffle.Operator),
 		rows*(cost.AggregateRowNS+cost.AggregateKeyNS+estimate.ExpressionNS(c.functions...)+combined*cost.AggregateGroupNS)))
-	return rulekit.SavingHit(rulekit.DatasetKey(c.window), work.Time(), redundantShuffle{shuffle.Bytes(), func(hits int) analysis.Draft {
+	return rulekit.SavingHit(rulekit.DatasetKey(c.window), work.Time(), redundantShuffle{bytes: shuffle.Bytes(), describe: func(hits int) analysis.Draft {
 		keys := units.Clip(planwalk.Written(c.window.Operator, c.keys()).String(), 60)
 		d := rulekit.DatasetDraft(c.window, hits, "A window does the job of a groupBy",
 			fmt.Sprintf("A window by %s shuffles and sorts all %s, %s, to put %s on each. Dropping the duplicates then leaves %s.", keys, rulekit.RowsPhrase(shuffle.Operator),

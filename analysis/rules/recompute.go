@@ -23,7 +23,7 @@ var recomputeRule = &analysis.Rule{
 	Summary: "The same data is computed several times.",
 	Fires: "One DataFrame, view, CTE or RDD is computed by several actions, several times in one, or by each action of a foreachBatch function, " +
 		"whichever of its columns and rows each needs. Or a count() runs steps that a later action runs again, or a loop runs one query for " +
-		"each value or column, or MLlib's feature stages are fitted again for each column or model, " +
+		"each value or column, or MLlib's feature stages are fitted again for each column or model, or MLlib computes an uncached DataFrame for each pass, " +
 		"or pandas-on-Spark samples a frame for a function without a type hint. " +
 		"Reused exchanges, retries, plain scans of columnar files, and data that costs more to keep than to compute do not count.",
 	Fix: "Drop the count, or take it from the later action with observe. Get a loop's answers from one query. Fit feature stages once. " +
@@ -59,6 +59,13 @@ func checkRecompute(p *analysis.Pass) {
 	for _, a := range samples {
 		offer(a.Stages...)
 	}
+	sets := findTrainingSets(p, actions)
+	for _, set := range sets {
+		saved := set.saved()
+		if offer(saved.Stages...); len(saved.Stages) > 0 {
+			optional[saved.Stages[0]].TaskMS = saved.TaskMS
+		}
+	}
 	loops := findQueryLoops(p, slices.DeleteFunc(actions, func(a *program.Action) bool { return optional[a.Stages[0]] != nil }))
 	for _, loop := range loops {
 		for i, a := range loop.actions[1:] {
@@ -88,6 +95,7 @@ func checkRecompute(p *analysis.Pass) {
 	gatherCounts(p, driver, slices.DeleteFunc(counts, func(c extraCount) bool { return served(c.count) }))
 	gatherTypeSamples(p, driver, slices.DeleteFunc(samples, served))
 	gatherQueryLoops(p, driver, slices.DeleteFunc(loops, func(loop *queryLoop) bool { return slices.ContainsFunc(loop.actions[1:], served) }))
+	gatherTrainingSets(p, slices.DeleteFunc(sets, func(set *trainingSet) bool { return slices.ContainsFunc(set.passes[1:], served) }))
 	gatherRepeats(p, driver, repeats)
 }
 

@@ -34,7 +34,8 @@ func findExtraCounts(p *analysis.Pass, actions []*program.Action) (counts []extr
 	computes := func(a *program.Action, counted dataflow.Identity) bool {
 		if shapes[a] == nil {
 			shapes[a] = map[uint64][]dataflow.Identity{}
-			if countedBy(g, a) != nil || a.Has(model.Limit) && !a.Has(model.Write) {
+			// A count before another answer of one row is better combined with it.
+			if aggregatedBy(resultOf(g, a)) != nil && !a.Has(model.Write) || a.Has(model.Limit) && !a.Has(model.Write) {
 				return false
 			}
 			for op := range a.Operators() {

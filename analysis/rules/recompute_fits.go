@@ -134,12 +134,9 @@ func fitHit[T any](p *analysis.Pass, driver *program.DriverGaps, key string, f f
 	if fillsCache(p.Dataflow(), f.Action) {
 		return analysis.Hit[T]{Key: key, Facts: facts}
 	}
-	const longestSetUpMS = 500
 	h := rulekit.ActionHit(key, f.Action, driver, keep, facts)
-	if previous := driver.Previous(f.Start); previous != nil {
-		gaps, ms := program.ShortenGaps(driver.Overlapping(model.Span{Start: max(previous.End, f.Start-longestSetUpMS), End: f.Start}), keep)
-		h.Change.Gaps, h.Weight = append(h.Change.Gaps, gaps...), h.Weight+ms
-	}
+	gaps, ms := program.ShortenGaps(driver.LeadingUpTo(f.Action), keep)
+	h.Change.Gaps, h.Weight = append(h.Change.Gaps, gaps...), h.Weight+ms
 	return h
 }
 

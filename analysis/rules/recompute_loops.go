@@ -190,7 +190,8 @@ func gatherQueryLoops(p *analysis.Pass, driver *program.DriverGaps, loops []*que
 		for i, a := range loop.actions[1:] {
 			h := rulekit.SavingHit(key, loop.saved[i], loop)
 			h.Change.Gaps, _ = program.ShortenGaps(driver.Overlapping(a.Span), driverKept(a))
-			h.Weight = loop.savedMS(i)
+			building, ms := program.ShortenGaps(driver.LeadingUpTo(a), 0)
+			h.Change.Gaps, h.Weight = append(h.Change.Gaps, building...), loop.savedMS(i)+ms
 			hits = append(hits, h)
 		}
 	}

@@ -72,6 +72,20 @@ func (t *DriverGaps) Before(job *model.Job) []model.Span {
 	return t.within(model.Span{Start: since, End: job.Start})
 }
 
+// LeadingUpTo returns the gaps right before an action, in which the program likely built its query.
+func (t *DriverGaps) LeadingUpTo(a *Action) []model.Span {
+	const longestMS = 500
+	previous := t.Previous(a.Start)
+	if previous == nil {
+		return nil
+	}
+	since := previous.End
+	if previous.Query != nil {
+		since = min(max(since, previous.Query.Root.End), a.Start)
+	}
+	return t.Overlapping(model.Span{Start: max(since, a.Start-longestMS), End: a.Start})
+}
+
 // WithoutStages describes what the driver is spared with some stages of queries: planning and starting what follows each.
 func (t *DriverGaps) WithoutStages(stages []*model.Stage) (changes []replay.GapChange) {
 	for _, s := range stages {
