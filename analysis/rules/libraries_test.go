@@ -78,3 +78,10 @@ func TestApplyInPandasOnSmallGroups(t *testing.T) {
 	fires(t, "python-udf", program(200, minute)).is(analysis.Info).omits("likely small")
 	fires(t, "python-udf", program(2e5, 100*minute)).is(analysis.Info).omits("likely small")
 }
+
+func TestAnUncachedTrainingSet(t *testing.T) {
+	only(t, "recompute", analyze(logtest.Recorded(t, "recompute_training.fault"))).shows("runs", 6).says("LinearRegression.fit computed stands grouped by part 6 times", "persist()")
+	if found := findingsOf(analyze(logtest.Recorded(t, "recompute_training.fixed")), "recompute"); len(found) > 0 {
+		t.Errorf("with the cache: %s", found[0].Summary)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/stagelight/stagelight/analysis"
 	"github.com/stagelight/stagelight/analysis/describe"
 	"github.com/stagelight/stagelight/analysis/fix"
+	"github.com/stagelight/stagelight/analysis/internal/cost"
 	"github.com/stagelight/stagelight/analysis/internal/planwalk"
 	"github.com/stagelight/stagelight/analysis/internal/rulekit"
 	"github.com/stagelight/stagelight/analysis/internal/tasktime"
@@ -31,7 +32,7 @@ var pythonUDFRule = &analysis.Rule{
 		"Pandas UDFs and other Python RDD code get only an info finding, " +
 		"without a saving. But apply in pandas-on-Spark, and applyInPandas, count where their pace shows a call for each row or small group.",
 	Fix: "Use built-in functions, or else a pandas UDF. The UDF runs on the executors, so a larger driver does not help.",
-	Pricing: "A built-in function does the same work in a fifth of the time that Python took, or a twentieth for a pandas function of rows or small groups. " +
+	Pricing: "A built-in function does the same work in a fifth of the time that Python took, or a twentieth for a pandas function of rows or small groups, and the JVM pickles no rows. " +
 		"With such a function goes what pandas-on-Spark did to sample for it, and to join its result back.",
 	Thresholds: []*analysis.Threshold{udfMinShare, udfBatchMinShare, udfBatchSeconds, udfRowMicros, udfGroupRows, udfManyGroups, udfPandasSeconds, rulekit.GroupShare, uploadShipSeconds, rulekit.NoiseSeconds},
 	Range:      analysis.Range{Low: 0.7, High: 1.2},
@@ -54,8 +55,10 @@ func checkPythonUDF(p *analysis.Pass) {
 		pythonMS := p.Profile.Usage(s)[profile.InPython]
 		waiting := pythonWait(s, pythonMS)
 		addRowWise := func(key string, op *model.Operator) {
-			change, ms := tasktime.Reduce(s, func(t *model.Task) int64 { return waiting(t) * 4 / 5 })
-			rowWise, rowMS = append(rowWise, rulekit.StageHit(key, ms, change, udf{op, ms * 5 / 4})), rowMS+ms*5/4
+			_, waitedMS := tasktime.Reduce(s, waiting)
+			pickling := picklingShare(s, op)
+			change, ms := tasktime.Reduce(s, func(t *model.Task) int64 { return waiting(t)*4/5 + int64(pickling*float64(t.CPUMS)) })
+			rowWise, rowMS = append(rowWise, rulekit.StageHit(key, ms, change, udf{op, waitedMS})), rowMS+waitedMS
 		}
 		if at := slices.IndexFunc(s.Operators, func(op *model.Operator) bool { return op.Python() != nil && op.Python().PerRow() }); at >= 0 {
 			addRowWise(s.Operators[at].Function(), s.Operators[at])
@@ -74,6 +77,14 @@ func checkPythonUDF(p *analysis.Pass) {
 	if batchMS >= rulekit.ThresholdMS(p, udfBatchSeconds) && units.Ratio(float64(batchMS), p.Breakdown.UsedCoreMS) >= p.Threshold(udfBatchMinShare) {
 		analysis.Gather(p, rulekit.NoGate, batched, draft)
 	}
+}
+
+// picklingShare is the share of a stage's CPU time in the JVM that went to pickling the rows of a UDF, which may be nil.
+func picklingShare(s *model.Stage, op *model.Operator) float64 {
+	if !op.Is(model.RowUDF) {
+		return 0
+	}
+	return min(units.Ratio(cost.PickleRowNS*planwalk.RowsIn(op)/1e6, float64(s.CPUMS())), 0.5)
 }
 
 // roundTrip reports whether a stage turns a DataFrame into an RDD of Python and back, at a pace that is mostly

@@ -11,6 +11,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/internal/dataflow"
 	"github.com/stagelight/stagelight/analysis/internal/estimate"
 	"github.com/stagelight/stagelight/analysis/internal/library"
+	"github.com/stagelight/stagelight/analysis/internal/planwalk"
 	"github.com/stagelight/stagelight/analysis/internal/program"
 	"github.com/stagelight/stagelight/analysis/internal/rulekit"
 	"github.com/stagelight/stagelight/analysis/internal/tasktime"
@@ -58,7 +59,7 @@ func findTrainingSets(p *analysis.Pass, actions []*program.Action) (sets []*trai
 		for _, s := range a.Stages {
 			if !s.Result {
 				if byShuffle[s.OutputRDD()] = set; set.top == nil {
-					set.top = p.Dataflow().Of(a.Plan())
+					set.top = beneathFeatures(p.Dataflow().Of(a.Plan()))
 				}
 			}
 		}
@@ -73,6 +74,14 @@ func findTrainingSets(p *analysis.Pass, actions []*program.Action) (sets []*trai
 		}
 	}
 	return slices.DeleteFunc(sets, func(set *trainingSet) bool { return set.top == nil || len(set.passes) < 2 })
+}
+
+// beneathFeatures passes over the steps at the top of a plan that work row by row, as MLlib's own transformers do.
+func beneathFeatures(d *dataflow.Dataset) *dataflow.Dataset {
+	for d.Kind == dataflow.Map && len(d.Inputs) == 1 && (planwalk.IsProject(d.Operator) || d.Operator.Is(model.Filter) || d.Operator.Named("DeserializeToObject")) {
+		d = d.Inputs[0]
+	}
+	return d
 }
 
 // saved prices caching the set. The first pass and the first reader stay, and storing the rows costs what it does for those of its shuffles.
@@ -123,10 +132,12 @@ func (set *trainingSet) describe(p *analysis.Pass) analysis.Draft {
 	words := strings.TrimSuffix(name.words, ",")
 	d := analysis.Draft{Title: "MLlib computes an uncached DataFrame again for each pass", Where: words, Site: first.CallSite()}
 	var calls []string
-	var action fix.Persist
+	action := fix.Persist{Rows: []*model.Operator{name.step.Operator}}
 	for _, a := range set.passes {
 		calls = append(calls, library.QueryMLCall(a.Queries[0]).String())
-		action.Rows, d.Subject.SharedBy = append(action.Rows, nameDataset(p.Dataflow().Of(a.Plan())).step.Operator), append(d.Subject.SharedBy, a.Job)
+		if d.Subject.SharedBy = append(d.Subject.SharedBy, a.Job); a.Queries[0] != set.top.Operator.Query {
+			action.Rows = append(action.Rows, a.Plan())
+		}
 	}
 	slices.Sort(calls)
 	againMS := set.saved().TaskMS

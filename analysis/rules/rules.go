@@ -5,7 +5,7 @@ import "github.com/stagelight/stagelight/analysis"
 
 // Version goes up whenever a change to the rules or the replay can change a finding, so that a nightly
 // store analyzes its logs again.
-const Version = 4
+const Version = 5
 
 // All lists every rule, by id. The order has no bearing on the findings.
 func All() []*analysis.Rule {
