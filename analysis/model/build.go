@@ -45,8 +45,6 @@ type builder struct {
 	system  Settings
 	hadoop  eventlog.HadoopProperties
 
-	streamedFolders []string // that file streams read
-
 	connectJobs   bool // a client of Spark Connect has run a job
 	started       bool
 	startTime     int64

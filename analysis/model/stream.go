@@ -28,10 +28,15 @@ type Stream struct {
 	// LastWatermark is the latest event time that the watermark reached; 0 if it has none or never moved.
 	LastWatermark int64
 
+	folders []string // that it reads files from
+
 	// Once it is thinned, Series takes a batch with a chance of one in two to the power of thinnings.
 	thinned   bool
 	thinnings int
 }
+
+// ReadsFiles reports whether a source of the stream is a folder.
+func (s *Stream) ReadsFiles() bool { return len(s.folders) > 0 }
 
 // A Batch is one micro-batch.
 type Batch struct {
@@ -66,7 +71,7 @@ func (b *builder) streamProgress(e *eventlog.StreamProgress) {
 	for _, source := range p.Sources {
 		batch.InputRows = add(batch.InputRows, source.Rows)
 		if folder, found := strings.CutPrefix(source.Description, "FileStreamSource["); found && len(s.Batches) == 0 {
-			b.streamedFolders = append(b.streamedFolders, strings.TrimSuffix(folder, "]"))
+			s.folders = append(s.folders, strings.TrimSuffix(folder, "]"))
 		}
 	}
 	var most int64

@@ -140,8 +140,10 @@ func (b *builder) nameTables(names map[string]string) {
 // Spark lists the files themselves for a stream's batch, and to infer a schema.
 func (b *builder) findFoldersOfFiles() {
 	read, files := map[string]bool{}, map[string][]*Operator{}
-	for _, folder := range b.streamedFolders {
-		read[plan.Table{Path: folder}.Root()] = true
+	for _, stream := range b.app.Streams {
+		for _, folder := range stream.folders {
+			read[plan.Table{Path: folder}.Root()] = true
+		}
 	}
 	for _, q := range b.app.Queries {
 		for _, op := range q.Operators {

@@ -31,13 +31,14 @@ var driverGapRule = &analysis.Rule{
 	Summary: "The executors are idle while the driver works.",
 	Fires: "No task runs for a while, and no collect, upload or broadcast explains it. Inside a query, the gap is planning, file listing or a commit. " +
 		"Between queries, it is the program's own code or, before a plan of hundreds of columns or branches, likely the time to build that plan. " +
+		"In a stream that works off a backlog of files in many short batches, it is what each batch costs the driver. " +
 		"Start-up, which on Databricks lasts until the first query, locality waits, a stream's wait for its trigger and a notebook's or server's wait for its user do not count.",
 	Fix: "Move the program's own work out of the application or onto the executors. Add many columns in one call. Use fewer files to shorten listing " +
-		"and commits.",
+		"and commits. Raise maxFilesPerTrigger.",
 	Pricing: "A gap in the program's own code is saved entirely, as if that work were moved elsewhere. Building a wide plan takes a tenth of its time. " +
-		"Planning, listing, commits and many short gaps take half. A table format's own work has no saving.",
+		"Planning, listing, commits and many short gaps take half, and a stream's batches a tenth. A table format's own work has no saving.",
 	Range:      analysis.Range{Low: 0.7, High: 1.1},
-	Thresholds: []*analysis.Threshold{gapMinSeconds, gapFirstSeconds, gapManyShare, gapShortSeconds, gapManyActions, gapLargePlan},
+	Thresholds: []*analysis.Threshold{gapMinSeconds, gapFirstSeconds, gapManyShare, gapShortSeconds, gapManyActions, gapManyBatches, gapLargePlan},
 	Explains:   []string{"idle-executors"},
 	Check:      checkDriverGap,
 }
@@ -95,6 +96,7 @@ func checkDriverGap(p *analysis.Pass) {
 		}
 		hits = append(hits, h)
 	}
+	gatherSmallBatches(p, times)
 	many := analysis.Gate{MS: rulekit.ThresholdMS(p, gapMinSeconds), Share: p.Threshold(gapManyShare)}
 	analysis.Gather(p, many, hits, func(group []analysis.Hit[gap]) analysis.Draft { return describeGap(p, group) })
 }

@@ -23,7 +23,7 @@ var recomputeRule = &analysis.Rule{
 	Summary: "The same data is computed several times.",
 	Fires: "One DataFrame, view, CTE or RDD is computed by several actions, several times in one, or by each action of a foreachBatch function, " +
 		"whichever of its columns and rows each needs. Or a count() runs steps that a later action runs again, or a loop runs one query for " +
-		"each value or column, or MLlib's feature stages are fitted again for each column or model, or MLlib computes an uncached DataFrame for each pass, " +
+		"each value or column, or one query aggregates a dataset several times by the same keys, or MLlib's feature stages are fitted again for each column or model, or MLlib computes an uncached DataFrame for each pass, " +
 		"or pandas-on-Spark samples a frame for a function without a type hint. " +
 		"Reused exchanges, retries, plain scans of columnar files, and data that costs more to keep than to compute do not count.",
 	Fix: "Drop the count, or take it from the later action with observe. Get a loop's answers from one query. Fit feature stages once. " +
@@ -43,11 +43,12 @@ var recomputeRule = &analysis.Rule{
 func checkRecompute(p *analysis.Pass) {
 	g, actions := p.Dataflow(), program.Actions(p)
 	optional := map[*model.Stage]*reuse.Option{}
-	offer := func(stages ...*model.Stage) {
+	offer := func(stages ...*model.Stage) *reuse.Option {
 		option := new(reuse.Option)
 		for _, s := range stages {
 			optional[s] = option
 		}
+		return option
 	}
 	driver := program.NewDriverGaps(p)
 	gatherFeatureFits(p, driver, actions)
@@ -62,17 +63,19 @@ func checkRecompute(p *analysis.Pass) {
 	sets := findTrainingSets(p, actions)
 	for _, set := range sets {
 		saved := set.saved()
-		if offer(saved.Stages...); len(saved.Stages) > 0 {
-			optional[saved.Stages[0]].TaskMS = saved.TaskMS
-		}
+		offer(saved.Stages...).TaskMS = saved.TaskMS
 	}
 	loops := findQueryLoops(p, slices.DeleteFunc(actions, func(a *program.Action) bool { return optional[a.Stages[0]] != nil }))
 	for _, loop := range loops {
 		for i, a := range loop.actions[1:] {
-			if offer(a.Stages...); loop.column != "" { // all of its query goes, not only what it shares
-				optional[a.Stages[0]].TaskMS = loop.saved[i].TaskMS
+			if option := offer(a.Stages...); loop.column != "" { // all of its query goes, not only what it shares
+				option.TaskMS = loop.saved[i].TaskMS
 			}
 		}
+	}
+	branches := findLikeAggregates(p)
+	for _, l := range branches {
+		offer(l.saved.Stages...).TaskMS = l.saved.TaskMS
 	}
 	for shuffle := range g.Computed(dataflow.Shuffle) {
 		// These passes go with the sort that needless-shuffle reports.
@@ -96,6 +99,9 @@ func checkRecompute(p *analysis.Pass) {
 	gatherTypeSamples(p, driver, slices.DeleteFunc(samples, served))
 	gatherQueryLoops(p, driver, slices.DeleteFunc(loops, func(loop *queryLoop) bool { return slices.ContainsFunc(loop.actions[1:], served) }))
 	gatherTrainingSets(p, slices.DeleteFunc(sets, func(set *trainingSet) bool { return slices.ContainsFunc(set.passes[1:], served) }))
+	gatherLikeAggregates(p, slices.DeleteFunc(branches, func(l *likeAggregates) bool {
+		return slices.ContainsFunc(l.saved.Stages, func(s *model.Stage) bool { return kept[s] })
+	}))
 	gatherRepeats(p, driver, repeats)
 }
 

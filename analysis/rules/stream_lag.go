@@ -114,10 +114,12 @@ func findLag(p *analysis.Pass, stream *model.Stream) (d analysis.Draft, found bo
 	return d, true
 }
 
+// anyBatches is the condition of a fix that changes the size of a stream's batches.
+const anyBatches = "the result does not depend on where batches end, as it does for rows that are late for a watermark"
+
 // boundBatches limits a batch by the option that the stream's source has, to the rows that fit a time.
 func boundBatches(app *model.Application, stream *model.Stream, rows int64) []fix.Fix {
 	const text = "Limit the size of each batch%s, so that a backlog cannot cause an OOM. That does not help the stream catch up."
-	const anyBatches = "the result does not depend on where batches end, as it does for rows that are late for a watermark"
 	for op := range lastPlan(app, stream).Subtree() {
 		switch scan := op.Scan(); {
 		case scan == nil:
