@@ -42,6 +42,10 @@ func (j *SafetyChecker) LayoutCondition(op *model.Operator) string {
 	if op.Is(model.FileScan, model.CacheScan, model.DriverScan, model.Write) {
 		return ""
 	}
+	// StringIndexer collects its counts with collect_list, and then sorts them.
+	if strings.Contains(op.Text, "collect_list(struct(count, count#") && strings.Contains(op.Query.Details, ".ml.feature.StringIndexer.") {
+		return ""
+	}
 	// The rounds of a loop or stream differ only in their ids.
 	key := plan.WithoutNumbers(op.Text)
 	condition, known := j.ofCalls[key]

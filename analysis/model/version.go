@@ -32,6 +32,7 @@ var (
 	MemoryLogging     = Feature{3, 0}
 	ShuffleTracking   = Feature{3, 0}
 	MaxBy             = Feature{3, 0}
+	VectorToArray     = Feature{3, 0}
 	ArrowPySparkKey   = Feature{3, 0}
 	PandasAPI         = Feature{3, 2}
 	PandasAPIMethod   = Feature{3, 3} // DataFrame.pandas_api

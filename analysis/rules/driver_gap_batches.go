@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stagelight/stagelight/analysis"
+	"github.com/stagelight/stagelight/analysis/describe"
 	"github.com/stagelight/stagelight/analysis/fix"
 	"github.com/stagelight/stagelight/analysis/internal/program"
 	"github.com/stagelight/stagelight/analysis/internal/rulekit"
@@ -75,7 +76,7 @@ func gatherSmallBatches(p *analysis.Pass, driver *program.DriverGaps) {
 			ms += h.Weight
 		}
 		return analysis.Draft{
-			Title: "A stream works off its backlog in small batches", Where: "batches of stream " + units.Clip(cmp.Or(t.Name, t.ID), 24), Range: analysis.Range{Low: 0.7, High: 1.1},
+			Title: "A stream works off its backlog in small batches", Where: "batches of " + cmp.Or(describe.Phrase("stream ", units.Clip(t.Name, 24)), describe.Source(t.scan), "a stream"), Range: analysis.Range{Low: 0.7, High: 1.1},
 			Subject: model.Subject{Operator: t.scan},
 			Summary: fmt.Sprintf("%s of about %s each followed one another without a pause, so maxFilesPerTrigger likely set their size. "+
 				"The driver's planning and commits for them took %s, in which no task ran.", units.Plural(len(t.batches), "batch"), units.Plural(t.rows, "row"), units.Duration(ms)),

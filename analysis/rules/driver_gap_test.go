@@ -92,3 +92,12 @@ func TestAGapWithoutExecutorsCountsNoCores(t *testing.T) {
 	p.RemoveExecutor(1, "Executor killed by driver.").RemoveExecutor(2, "Executor killed by driver.").Wait(minute).AddExecutor()
 	fires(t, "driver-gap", p.Job("count at job.py:9", work(second))).says("no task ran").omits("0 cores")
 }
+
+func TestABacklogInSmallBatches(t *testing.T) {
+	only(t, "driver-gap", analyze(logtest.Recorded(t, "driver_gap_batches.fault"))).shows("batches", 30).says("20,000 rows each", "maxFilesPerTrigger")
+	for _, name := range []string{"driver_gap_batches.fixed", "healthy_stream.run"} {
+		if found := findingsOf(analyze(logtest.Recorded(t, name)), "driver-gap"); len(found) > 0 {
+			t.Errorf("%s: %s", name, found[0].Summary)
+		}
+	}
+}

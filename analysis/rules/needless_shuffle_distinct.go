@@ -43,7 +43,8 @@ func redundantDistinct(shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuff
 	}}), true
 }
 
-// servesMore reports whether a distinct only counts its rows, as a check for duplicates does, or its shuffle also serves a join or a window.
+// servesMore reports whether a distinct only counts its rows, as a check for duplicates does, or its shuffle also serves a join or a window,
+// or keeps a coalesce from putting all earlier work into its few tasks.
 func servesMore(distinct *dataflow.Dataset) bool {
 	for d := range distinct.Downstream() {
 		switch op := d.Operator; {
@@ -51,7 +52,7 @@ func servesMore(distinct *dataflow.Dataset) bool {
 			return len(op.Aggregate().Keys) == 0
 		case op.Is(model.Shuffle, model.Broadcast):
 			return false
-		case op.Is(model.ShuffleJoin, model.Window):
+		case op.Is(model.ShuffleJoin, model.Window, model.Coalesce):
 			return true
 		}
 	}

@@ -49,6 +49,7 @@ func TestADistinctThatRemovesNoRows(t *testing.T) {
 	}
 	fires(t, needlessShuffle, recent(1e8)).says("keeps only 100M", "Move the filter")
 	doesNotFire(t, needlessShuffle, "a filter that keeps most rows", recent(8e8))
+	doesNotFire(t, needlessShuffle, "a shuffle that keeps a coalesce from the scan", planned(fromPython, distinct(billionOrders(nil), 1e9).Then("Coalesce 1").Save("clean", "")))
 	doesNotFire(t, needlessShuffle, "one duplicate", planned(fromPython, distinct(billionOrders(nil), 1e9-1).Save("clean", "")))
 	doesNotFire(t, needlessShuffle, "a check for duplicates", planned(fromPython, distinct(billionOrders(nil), 1e9).Count()))
 }

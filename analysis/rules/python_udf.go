@@ -10,6 +10,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/describe"
 	"github.com/stagelight/stagelight/analysis/fix"
 	"github.com/stagelight/stagelight/analysis/internal/cost"
+	"github.com/stagelight/stagelight/analysis/internal/library"
 	"github.com/stagelight/stagelight/analysis/internal/planwalk"
 	"github.com/stagelight/stagelight/analysis/internal/rulekit"
 	"github.com/stagelight/stagelight/analysis/internal/tasktime"
@@ -144,8 +145,12 @@ func describeUDF(p *analysis.Pass, group []analysis.Hit[udf]) analysis.Draft {
 	if !op.Is(model.RowUDF) {
 		d.Summary = fmt.Sprintf("The Python UDF %s() %s. Arrow transfers %s to it, but it is still called once for each.", name, took, rows)
 	}
-	calls := units.Clip(planwalk.Written(op, op.Python().Functions).String(), 120)
-	d.Fixes = []fix.Fix{fix.KeepsIf(fmt.Sprintf("Write %s with built-in functions, which stay in the JVM. The log does not show what it computes.", cmp.Or(calls, "it")), fix.SameValues)}
+	calls, vectors := units.Clip(planwalk.Written(op, op.Python().Functions).String(), 120), ""
+	// MLlib's models are UDFs of the JVM.
+	if strings.Contains(op.Text, "(UDF(") && p.App.Has(model.VectorToArray) && slices.ContainsFunc(p.Stages, func(s *model.Stage) bool { return library.StageMLCall(s).Role != 0 }) {
+		calls, vectors = name+"()", " If it takes an element of an MLlib vector, pyspark.ml.functions.vector_to_array gives them as an array."
+	}
+	d.Fixes = []fix.Fix{fix.KeepsIf(fmt.Sprintf("Write %s with built-in functions, which stay in the JVM. The log does not show what it computes.%s", cmp.Or(calls, "it"), vectors), fix.SameValues)}
 	if p.App.Has(model.PandasUDFs) {
 		d.Fixes = fix.Either(d.Fixes, []fix.Fix{fix.KeepsIf("Make it a pandas UDF that uses the Series' own methods, so that it handles a whole column at a time.", "it handles nulls as before: one null turns a batch of integers into floats")})
 	}

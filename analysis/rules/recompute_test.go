@@ -209,3 +209,10 @@ func TestACacheWhosePartitionsAQEWouldNotCoalesce(t *testing.T) {
 	}
 	doesNotFire(t, "recompute", "a Spark on which those tasks cost more than the cache saves", program("3.5.5", 1))
 }
+
+func TestLikeAggregatesInOneQuery(t *testing.T) {
+	only(t, "recompute", analyze(logtest.Recorded(t, "recompute_branches.fault"))).shows("runs", 4).says("aggregates visits by clinic 4 times", "FILTER")
+	if found := findingsOf(analyze(logtest.Recorded(t, "recompute_branches.fixed")), "recompute"); len(found) > 0 {
+		t.Errorf("with one aggregate: %s", found[0].Summary)
+	}
+}

@@ -46,7 +46,7 @@ func Rules(rules []*analysis.Rule) view.View {
 		}
 		p.Title("Rules")
 		p.Say("A finding is critical if it failed the run, is near a hard limit, or costs 20%% of the run. It is a warning if it costs 5%% " +
-			"and at least five seconds, of the run or of what fixing the other warnings leaves. Findings that each cost a twentieth and two seconds may reach the five together. Any other is info. You can change any threshold or disable any rule with a flag or in the config file.")
+			"and at least five seconds. Two seconds are enough for one that costs 5%% of what fixing the other warnings leaves, and for several that reach the five together. Any other is info. You can change any threshold or disable any rule with a flag or in the config file.")
 		for _, r := range rules {
 			printRule(p, r)
 		}

@@ -12,7 +12,7 @@ import (
 var NoGate analysis.Gate
 
 // GroupShare is among the thresholds of every rule that has a gate.
-var GroupShare = &analysis.Threshold{Name: "group_share", Default: 0.05, Meaning: "shorter occurrences count once they add up to that time, and to this share of the run"}
+var GroupShare = &analysis.Threshold{Name: "group_share", Default: 0.03, Meaning: "shorter occurrences count once they add up to that time, and to this share of the run"}
 
 // Gate counts a hit that takes some seconds of the run, and many shorter ones that add up.
 func Gate(p *analysis.Pass, seconds *analysis.Threshold) analysis.Gate {
