@@ -32,8 +32,8 @@ func findLikeAggregates(p *analysis.Pass) (found []*likeAggregates) {
 	g, known := p.Dataflow(), map[key]*likeAggregates{}
 	for d := range g.Computed(dataflow.Aggregate) {
 		a := d.Operator.Aggregate()
-		if a == nil || !a.Partial || len(a.Functions) == 0 || len(d.Inputs) != 1 || d.Input(0).Kind == dataflow.Aggregate || d.Stage.Status != model.Complete ||
-			d.Stage.Job == nil || d.Stage.Job.Streaming || d.Stage.InLibrary || a.Keys.Cut() {
+		if a == nil || !a.Partial || len(a.Functions) == 0 || len(d.Inputs) != 1 || strings.Contains(d.Operator.Text, "merge_") || d.Stage.Status != model.Complete ||
+			d.Stage.Job == nil || d.Stage.Job.Streaming || d.Stage.InLibrary || a.Keys.Cut() || feedsDistinctAggregate(d) {
 			continue
 		}
 		k := key{d.Operator.Query, g.Identity(d.Input(0)).Unfiltered(), planwalk.Written(d.Operator, a.Keys).String()}
