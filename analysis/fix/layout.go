@@ -71,7 +71,7 @@ func ActionCondition(q *model.Query) string {
 func operatorCondition(op *model.Operator) string {
 	switch {
 	case op.Is(model.Sample):
-		return "the sample may hold other rows"
+		return "it does not matter which rows a sample or a randomSplit picks"
 	case op.Is(model.Window):
 		return tieCondition(op)
 	case op.Is(model.Limit):

@@ -20,7 +20,11 @@ func collectFixes(app *model.Application, c collect, whole bool) []fix.Fix {
 	var fixes []fix.Fix
 	// PySpark logs the outermost method of pandas-on-Spark, and those have names such as to_pandas and iterrows.
 	if q := c.job.Query; q != nil && (strings.HasPrefix(action, "to_") || strings.HasPrefix(action, "iter") || library.UsesPandas(q) && action != "toPandas" && action != "collect") {
-		return []fix.Fix{fix.KeepsIf("Filter, group and aggregate with pandas-on-Spark's own methods, and call "+action+" only on the small result.", fix.SameValues)}
+		fixes = []fix.Fix{fix.KeepsIf("Filter, group and aggregate with pandas-on-Spark's own methods, and call "+action+" only on the small result.", fix.SameValues)}
+		if strings.HasPrefix(action, "to_") {
+			fixes = append(fixes, arrowFixes(app, q, action)...)
+		}
+		return fixes
 	}
 	switch {
 	case action == "toPandas":
@@ -41,15 +45,22 @@ func collectFixes(app *model.Application, c collect, whole bool) []fix.Fix {
 		}
 		fixes = slices.Insert(fixes, at, sample)
 	}
-	if q := c.job.Query; action == "toPandas" && q != nil && !q.Arrow && app.Has(model.PandasUDFs) {
-		key := "spark.sql.execution.arrow.pyspark.enabled"
-		if !app.Has(model.ArrowPySparkKey) {
-			key = "spark.sql.execution.arrow.enabled"
-		}
-		fixes = append(fixes, fix.WithSettings("Arrow makes the transfer faster, but the driver still does all the work.",
-			fix.Propose(app, q, key, "true", "toPandas converts row by row without it"))...)
+	if action == "toPandas" {
+		fixes = append(fixes, arrowFixes(app, c.job.Query, action)...)
 	}
 	return fixes
+}
+
+// arrowFixes turn Arrow on for a query, which may be nil, that went to pandas without it.
+func arrowFixes(app *model.Application, q *model.Query, action string) []fix.Fix {
+	if q == nil || q.Arrow || !app.Has(model.PandasUDFs) {
+		return nil
+	}
+	key := "spark.sql.execution.arrow.pyspark.enabled"
+	if !app.Has(model.ArrowPySparkKey) {
+		key = "spark.sql.execution.arrow.enabled"
+	}
+	return fix.WithSettings("Arrow makes the transfer faster, but the driver still does all the work.", fix.Propose(app, q, key, "true", action+" converts row by row without it"))
 }
 
 func pandasFixes(app *model.Application, frame string) []fix.Fix {

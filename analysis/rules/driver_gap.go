@@ -38,7 +38,7 @@ var driverGapRule = &analysis.Rule{
 	Pricing: "A gap in the program's own code is saved entirely, as if that work were moved elsewhere. Building a wide plan takes a tenth of its time. " +
 		"Planning, listing, commits and many short gaps take half, and a stream's batches a tenth. A table format's own work has no saving.",
 	Range:      analysis.Range{Low: 0.7, High: 1.1},
-	Thresholds: []*analysis.Threshold{gapMinSeconds, gapFirstSeconds, gapManyShare, gapShortSeconds, gapManyActions, gapManyBatches, gapLargePlan},
+	Thresholds: []*analysis.Threshold{gapMinSeconds, gapFirstSeconds, gapManyShare, gapShortSeconds, gapManyActions, gapManyBatches, rulekit.GroupShare, gapLargePlan},
 	Explains:   []string{"idle-executors"},
 	Check:      checkDriverGap,
 }

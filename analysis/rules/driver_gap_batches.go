@@ -68,8 +68,7 @@ func gatherSmallBatches(p *analysis.Pass, driver *program.DriverGaps) {
 			}
 		}
 	}
-	gate := analysis.Gate{MS: rulekit.ThresholdMS(p, gapShortSeconds), Share: p.Threshold(gapManyShare) / 2}
-	analysis.Gather(p, gate, hits, func(group []analysis.Hit[*throttledStream]) analysis.Draft {
+	analysis.Gather(p, rulekit.Gate(p, gapShortSeconds), hits, func(group []analysis.Hit[*throttledStream]) analysis.Draft {
 		t := group[0].Facts
 		var ms int64
 		for _, h := range group {

@@ -29,7 +29,7 @@ var needlessShuffleRule = &analysis.Rule{
 	ID:      "needless-shuffle",
 	Summary: "A shuffle is unnecessary.",
 	Fires: "A repartition or a sort is followed by another shuffle that undoes it, or all rows are shuffled where a map-side combine would do, as with " +
-		"groupByKey or with a window whose duplicates are then dropped, or a distinct or UNION finds no duplicate, or a filter drops most rows right after a dropDuplicates or a window, or an RDD is sorted for a take, " +
+		"groupByKey or with a window whose duplicates are then dropped, or a distinct or UNION finds no duplicate, or a filter drops most rows right after a dropDuplicates that found few duplicates, or a filter on dates after a window over neighbouring rows, or an RDD is sorted for a take, " +
 		"or row_number() sorts many rows of numbers and dates for each one that it keeps. " +
 		"A repartition that spreads expensive work or sets a write's files does not count, nor does a sort whose order a later step may " +
 		"rely on.",

@@ -9,6 +9,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/fix"
 	"github.com/stagelight/stagelight/analysis/internal/dataflow"
 	"github.com/stagelight/stagelight/analysis/internal/estimate"
+	"github.com/stagelight/stagelight/analysis/internal/lazy"
 	"github.com/stagelight/stagelight/analysis/internal/planwalk"
 	"github.com/stagelight/stagelight/analysis/internal/rulekit"
 	"github.com/stagelight/stagelight/analysis/model"
@@ -53,26 +54,28 @@ func (f *filteredStep) tested() plan.Exprs {
 	return slices.DeleteFunc(f.filter.Condition().Split("AND"), func(term *plan.Expr) bool { return term.Kind == plan.Call && term.Name == "isnotnull" }).Columns()
 }
 
-// couldComeFirst reports whether the filter needs nothing that the windows work out, and they need few rows that it drops.
+// couldComeFirst reports whether the log gives reason to think that the filter could be applied before the step.
+// Duplicates that are rare are likely copies. A window over a few neighbouring rows needs little of an earlier period.
 func (f *filteredStep) couldComeFirst() bool {
 	columns := f.tested()
+	if f.step.Kind == dataflow.Aggregate {
+		return len(columns) > 0 && 2*planwalk.RowsIn(f.filter) >= rowsInto(f.step.Operator)
+	}
 	for _, column := range columns {
-		if by, _ := f.filter.Definition(column); slices.Contains(f.work, by) && f.step.Kind != dataflow.Aggregate {
+		if by, _ := f.filter.Definition(column); slices.Contains(f.work, by) {
 			return false
 		}
 	}
-	// A rank or a running total over the filter's own column needs all earlier rows.
-	return len(columns) > 0 && !slices.ContainsFunc(f.work, func(op *model.Operator) bool {
-		return op.Window() != nil && strings.Contains(op.Text, "unbounded") && f.ordersBy(op)
-	})
+	return len(columns) > 0 && !slices.ContainsFunc(planwalk.Conditions(f.filter), func(term *plan.Expr) bool { return term.Name != "isnotnull" && !boundsPeriod(term) }) &&
+		!slices.ContainsFunc(f.work, func(op *model.Operator) bool { return op.Window() != nil && strings.Contains(op.Text, "unbounded") })
 }
 
-// ordersBy reports whether a window is ordered by a column of the filter.
-func (f *filteredStep) ordersBy(window *model.Operator) bool {
-	tested := planwalk.Written(f.filter, f.tested()).Columns()
-	return slices.ContainsFunc(planwalk.Written(window, window.Window().OrderBy).Columns(), func(key *plan.Expr) bool {
-		return slices.ContainsFunc(tested, func(column *plan.Expr) bool { return column.Name == key.Name })
-	})
+var dateLiteral = lazy.Regexp(`^'?(\d{4}-\d\d-\d\d|\d{16})`)
+
+// boundsPeriod reports whether a condition compares something with a date, or with a timestamp in microseconds.
+func boundsPeriod(term *plan.Expr) bool {
+	return term.Kind == plan.Binary && slices.Contains([]string{"=", "<", "<=", ">", ">="}, term.Name) &&
+		slices.ContainsFunc(term.Args, func(side *plan.Expr) bool { return len(side.Columns()) == 0 && dateLiteral().MatchString(side.Name) })
 }
 
 // lateFilter judges the shuffle of a dropDuplicates or a window, most of whose rows the next step filters out.
@@ -92,7 +95,7 @@ func lateFilter(shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], fo
 	kept := planwalk.RowsOut(f.filter) / rows
 	var work estimate.WorkSaved
 	work.Scale(kept, f.work...)
-	return rulekit.SavingHit(rulekit.DatasetKey(f.step), work.Time(), redundantShuffle{bytes: shuffle.Bytes(), describe: func(hits int) analysis.Draft {
+	return rulekit.SavingHit("filtered "+rulekit.DatasetKey(f.step), work.Time(), redundantShuffle{bytes: shuffle.Bytes(), describe: func(hits int) analysis.Draft {
 		return f.describe(shuffle, hits)
 	}}), kept <= mostKept
 }
@@ -110,11 +113,8 @@ func (f *filteredStep) describe(shuffle *dataflow.Dataset, hits int) analysis.Dr
 		if len(w.PartitionBy) > 0 {
 			doing = "A window by " + phrase(w.PartitionBy) + " shuffles and sorts"
 		}
-		remedy = fix.KeepsIf("Apply that filter before the window too.", "the rows of one partition of the window have the same values in the filter's columns")
-		if f.ordersBy(op) {
-			remedy = fix.KeepsIf("Apply a wider form of that filter before the window too, with a margin for the neighbouring rows that the window reads.",
-				"the margin holds every row that the window reads for a row that is kept")
-		}
+		remedy = fix.KeepsIf("Filter by that period before the window too, with a margin for the neighbouring rows that the window reads.",
+			"the margin contains every row that the window reads for a row that is kept")
 	}
 	d := rulekit.DatasetDraft(f.step, hits, title, fmt.Sprintf("%s %s, %s. The filter on %s right after it keeps only %s.", doing, rulekit.RowsPhrase(shuffle.Operator),
 		units.Bytes(shuffle.Bytes()), units.Clip(planwalk.Written(f.filter, f.tested()).Columns().String(), 60), units.Count(int64(kept))))

@@ -49,6 +49,7 @@ func TestADistinctThatRemovesNoRows(t *testing.T) {
 	}
 	fires(t, needlessShuffle, recent(1e8)).says("keeps only 100M", "Move the filter")
 	doesNotFire(t, needlessShuffle, "a filter that keeps most rows", recent(8e8))
+	doesNotFire(t, needlessShuffle, "one row of many for each key", planned(fromPython, distinct(billionOrders(nil), 1e7).Where("(day# > 27)").Rows(1e6).Save("recent", "")))
 	doesNotFire(t, needlessShuffle, "a shuffle that keeps a coalesce from the scan", planned(fromPython, distinct(billionOrders(nil), 1e9).Then("Coalesce 1").Save("clean", "")))
 	doesNotFire(t, needlessShuffle, "one duplicate", planned(fromPython, distinct(billionOrders(nil), 1e9-1).Save("clean", "")))
 	doesNotFire(t, needlessShuffle, "a check for duplicates", planned(fromPython, distinct(billionOrders(nil), 1e9).Count()))
@@ -67,15 +68,18 @@ func TestAWindowThatDoesTheJobOfAGroupBy(t *testing.T) {
 }
 
 func TestAFilterAfterAWindow(t *testing.T) {
-	filtered := func(function, orderBy, condition string, kept int64) *logtest.Program {
-		window := billionOrders(nil).Window(function, "store", orderBy).Runs(busyTasks)
-		window.Children[0].Children[0].Rows(1e9).Bytes(20 * gib)
-		return planned(fromPython, window.Where(condition).Rows(kept).Save("recent", ""))
+	const previous, running, recent = "-1, -1", "unboundedpreceding$(), currentrow$()", "(day# >= 2026-03-11)"
+	filtered := func(frame, condition string, kept int64) *logtest.Program {
+		sorted := billionOrders(nil).Window("", "store", "id").Children[0]
+		sorted.Children[0].Rows(1e9).Bytes(20 * gib)
+		window := sorted.Then("Window [sum(id#) windowspecdefinition(specifiedwindowframe(RowFrame, " + frame + ")) AS _we0#], [store#], [id# ASC NULLS FIRST]")
+		return planned(fromPython, window.Runs(busyTasks).Where(condition).Rows(kept).Save("recent", ""))
 	}
-	fires(t, needlessShuffle, filtered("lag(id#, -1, null)", "id", "((day# > 27) AND isnotnull(_we0#))", 1e8)).says("A window by store", "The filter on day", "keeps only 100M").omits("margin")
-	doesNotFire(t, needlessShuffle, "a filter that keeps most rows", filtered("lag(id#, -1, null)", "id", "(day# > 27)", 8e8))
-	doesNotFire(t, needlessShuffle, "a filter on the rank too", filtered("row_number()", "id", "((day# > 27) AND (_we0# = 1))", 1e6))
-	doesNotFire(t, needlessShuffle, "a running total that needs the earlier days", filtered("sum(id#)", "day", "(day# > 27)", 1e8))
+	fires(t, needlessShuffle, filtered(previous, "("+recent+" AND isnotnull(_we0#))", 1e8)).says("A window by store", "The filter on day right", "keeps only 100M", "margin")
+	doesNotFire(t, needlessShuffle, "a filter that keeps most rows", filtered(previous, recent, 8e8))
+	doesNotFire(t, needlessShuffle, "a filter on the window's result too", filtered(previous, "("+recent+" AND (_we0# = 1))", 1e6))
+	doesNotFire(t, needlessShuffle, "a running total, which needs the earlier days", filtered(running, recent, 1e8))
+	doesNotFire(t, needlessShuffle, "rows that are picked from among their neighbours", filtered(previous, "(note# = alarm)", 1e8))
 }
 
 func TestAWindowThatKeepsOneRowOfEachGroup(t *testing.T) {

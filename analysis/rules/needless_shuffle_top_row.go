@@ -119,5 +119,5 @@ func topRowWindow(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hit[r
 			by+" is never null, and no two rows of a group have the same value of it")}
 		return d
 	}
-	return rulekit.SavingHit(rulekit.DatasetKey(t.window), work.Time(), facts), true
+	return rulekit.SavingHit("top row of "+rulekit.DatasetKey(t.window), work.Time(), facts), true
 }

@@ -81,7 +81,7 @@ func gatherLikeAggregates(p *analysis.Pass, sets []*likeAggregates) {
 			Evidence: analysis.Evidence{rulekit.Number("runs", len(l.partials)), rulekit.Number("repeated_task_ms", l.saved.TaskMS),
 				rulekit.Number("read_bytes", first.Stage.Totals.Input.Bytes+first.Stage.ShuffleReadBytes())},
 			Fixes: []fix.Fix{fix.KeepsIf("Compute them as the columns of one aggregate, with each branch's filter in a FILTER clause or a when() inside its functions.",
-				"the query allows for a group that has no rows for some filter, which then has a count of 0 in place of no row")},
+				"the query allows for a group that has no rows for some filter: an inner join dropped it, and now it stays, with a null or a count of 0")},
 		}, len(group))
 	})
 }

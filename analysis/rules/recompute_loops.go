@@ -30,8 +30,10 @@ type queryLoop struct {
 
 // groupActions groups actions by a key of their results, which is 0 for one that does not count. It keeps the groups that are large enough.
 func groupActions(p *analysis.Pass, actions []*program.Action, keyOf func(*program.Action, *dataflow.Dataset) uint64) (loops []*queryLoop) {
-	known := map[uint64]*queryLoop{}
-	for _, a := range actions {
+	// An action that comes later than this after the last like it is not of the same loop.
+	const furthest = 8
+	known, last := map[uint64]*queryLoop{}, map[uint64]int{}
+	for i, a := range actions {
 		result := resultOf(p.Dataflow(), a)
 		if result == nil || result.Operator == nil {
 			continue
@@ -40,10 +42,11 @@ func groupActions(p *analysis.Pass, actions []*program.Action, keyOf func(*progr
 		if key == 0 {
 			continue
 		}
-		if known[key] == nil {
+		if known[key] == nil || i-last[key] > furthest {
 			known[key] = &queryLoop{}
 			loops = append(loops, known[key])
 		}
+		last[key] = i
 		known[key].actions, known[key].results = append(known[key].actions, a), append(known[key].results, result)
 	}
 	return slices.DeleteFunc(loops, func(loop *queryLoop) bool { return float64(len(loop.actions)) < max(p.Threshold(recomputeMinScans), 2) })

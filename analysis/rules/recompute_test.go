@@ -216,3 +216,17 @@ func TestLikeAggregatesInOneQuery(t *testing.T) {
 		t.Errorf("with one aggregate: %s", found[0].Summary)
 	}
 }
+
+func TestAnEarlierActionIsNoPartOfALoop(t *testing.T) {
+	nulls := func(column string) *logtest.Op {
+		return ordersTable("csv", column+":string").Where("isnull(" + column + "#)").Rows(100).Count()
+	}
+	p := logtest.New().SQL("count at job.py:2", nulls("note"))
+	for i := range 10 {
+		p.Job(fmt.Sprint("save at job.py:", 10+i), work(second))
+	}
+	for _, column := range []string{"id", "price", "city"} {
+		p.SQL("count at job.py:40", nulls(column))
+	}
+	fires(t, "recompute", p).omits("starting with count at job.py:2")
+}

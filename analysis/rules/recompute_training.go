@@ -76,9 +76,9 @@ func findTrainingSets(p *analysis.Pass, actions []*program.Action) (sets []*trai
 	return slices.DeleteFunc(sets, func(set *trainingSet) bool { return set.top == nil || len(set.passes) < 2 })
 }
 
-// beneathFeatures passes over the steps at the top of a plan that work row by row, as MLlib's own transformers do.
+// beneathFeatures passes over the steps at the top of a plan that work row by row, as MLlib's own transformers do, and over a randomSplit.
 func beneathFeatures(d *dataflow.Dataset) *dataflow.Dataset {
-	for d.Kind == dataflow.Map && len(d.Inputs) == 1 && (planwalk.IsProject(d.Operator) || d.Operator.Is(model.Filter) || d.Operator.Named("DeserializeToObject")) {
+	for d.Kind == dataflow.Map && len(d.Inputs) == 1 && (planwalk.IsProject(d.Operator) || d.Operator.Is(model.Filter, model.Sample, model.Sort) || d.Operator.Named("DeserializeToObject")) {
 		d = d.Inputs[0]
 	}
 	return d

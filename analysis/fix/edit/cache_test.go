@@ -69,6 +69,8 @@ func TestPersistFindsTheSharedRows(t *testing.T) {
 		"a stream's static side": {repeating("start", "start", "start"), "job.py", helper + "totals = add_up()«→.persist()»\n" + stream, ""},
 		"a static side that is read for each batch": {repeating("start", "start"), "job.py",
 			"totals = spark.table(\"orders\").groupBy(\"store\").sum(\"amount\")«→.persist()»\n" + stream, "until it is restarted"},
+		"a frame before its randomSplit": {twice(), "job.py",
+			helper + "totals = add_up()«→.persist()»\ntrain, test = totals.randomSplit([0.8, 0.2], 1)\ntrain.collect()\ntest.count()\n", ""},
 		"no stream itself": {repeating("start", "start"), "job.py",
 			"totals = spark.readStream.table(\"orders\").groupBy(\"store\").sum(\"amount\")\ntotals.writeStream.start()\n", "a stream's DataFrame"},
 		"the rows of one fit": {repeating("fit", "fit"), "job.py", "totals = " + sums + "«→.persist()»\nPipeline(stages=stages).fit(totals)\n", "after fit"},

@@ -266,6 +266,10 @@ func (t *tracer) element(collection *value, n *syntax.Node) *value {
 		if (v.kind == listValue || v.kind == dictValue) && len(v.items) > 0 && len(v.items) <= maxChoices {
 			return choice(v.items...)
 		}
+		// A part of a randomSplit has rows of the frame that was split.
+		if v.kind == stepValue && v.step.Method == "randomSplit" && v.step.Receiver != nil {
+			return &value{kind: stepValue, step: v.step.Receiver}
+		}
 		return t.unknown(n, v)
 	})
 }
