@@ -92,6 +92,22 @@ func (a Persist) template(app *model.Application) *Code {
 	return Template(app, rows+".persist("+level+")")
 }
 
+// ReadBack has later actions read the files of a write, in place of computing its rows again.
+type ReadBack struct {
+	Write *model.Operator
+	// Rows holds the top operator of each later computation.
+	Rows []*model.Operator
+}
+
+func (a ReadBack) condition(j *SafetyChecker) string { return Persist{Rows: a.Rows}.condition(j) }
+
+func (a ReadBack) template(app *model.Application) *Code {
+	if InSQL(a.Write.Query) {
+		return nil
+	}
+	return Template(app, "spark.read."+a.Write.Write().Format+"(<where you wrote it>)")
+}
+
 // BroadcastSide has a join broadcast its left (0) or right (1) side.
 type BroadcastSide struct {
 	Join *model.Operator

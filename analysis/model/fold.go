@@ -18,6 +18,8 @@ type Folding struct {
 	FromBytes, SampleBytes int64
 	// Keep is the id of a stage or query that must not be folded, for a caller that shows only that. It may be empty.
 	Keep string
+	// Rankings are for a caller that lists only the first few jobs, stages or queries by some figure.
+	Rankings []Ranking
 	// Exact says that the caller shows nothing that is scaled up or left out, so that no notice is needed.
 	Exact bool
 }
@@ -30,6 +32,7 @@ func DefaultFolding() Folding {
 // Folded is what an application's lists lack. Its totals are exact.
 type Folded struct {
 	Jobs, Queries, Stages, Tasks int
+	SkippedStages                int // which Stages does not count
 	Totals                       eventlog.TaskMetrics
 	InputBytes                   int64 // as Stage.Input counts them
 	// Folds are in order, and so are Samples.

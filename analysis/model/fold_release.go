@@ -39,7 +39,7 @@ func (f *folder) Repeats(event eventlog.Event) bool {
 
 // release folds a window, unless something still wants it.
 func (f *folder) release(w *window) {
-	if w.whole || w.sampled || w.slow {
+	if w.whole || w.sampled || w.leads > 0 {
 		return
 	}
 	for _, part := range []*stretch{w.seam, w.body, w.nextSeam} {
@@ -87,6 +87,7 @@ func (f *folder) drop(c *heldAction) {
 		for _, id := range job.StageIDs {
 			if key := (stageKey{id, 0}); f.stages[key] != nil && !f.stages[key].Ran() && f.liveStages[key] == nil {
 				delete(f.stages, key)
+				folded.SkippedStages++
 			}
 		}
 		f.gone.jobs.add(int64(job.ID))

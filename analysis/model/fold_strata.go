@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"hash/maphash"
 	"math/bits"
 	"slices"
@@ -42,7 +41,7 @@ type folder struct {
 	strata      map[stratumKey]*stratum
 	ordered     []*stratum
 	sampleBytes int64
-	slowest     []*window // the slowest first
+	leaders     []*leaders
 	troubled    int
 
 	cores     []coreChange // that no window has reached yet
@@ -54,10 +53,12 @@ type folder struct {
 }
 
 func newFolder(b *builder, folding Folding) *folder {
-	return &folder{
+	f := &folder{
 		builder: b, Folding: folding, seed: maphash.MakeSeed(), ofShape: map[uint64]int{}, names: map[statementKey]*namedTime{},
 		strata: map[stratumKey]*stratum{}, gone: foldedIDs{bitSet{}, bitSet{}, bitSet{}, bitSet{}},
 	}
+	f.leaders = f.newLeaders()
+	return f
 }
 
 // A window is the time from one action's start to another's, with the actions that start in it.
@@ -69,9 +70,10 @@ type window struct {
 	bytes   int64
 	whole   bool // it is never folded
 
-	longestMS     int64
-	stratum       *stratum
-	sampled, slow bool
+	longestMS int64
+	stratum   *stratum
+	sampled   bool
+	leads     int // in how many rankings
 	// Its seam is the time in which the window before it had actions under way, and its body the rest.
 	seam, body, nextSeam *stretch
 }
@@ -266,20 +268,6 @@ func (f *folder) keyOf(w *window) (key stratumKey) {
 	n := int64(len(w.actions))
 	key.pace, key.work = bits.Len64(uint64(w.Duration()/n)), bits.Len64(uint64(taskMS/n))
 	return key
-}
-
-// rank puts a window among the slowest, and lets go of those that no longer are.
-func (f *folder) rank(w *window) {
-	at, _ := slices.BinarySearchFunc(f.slowest, w.longestMS-1, func(other *window, ms int64) int { return cmp.Compare(ms, other.longestMS) })
-	f.slowest, w.slow = slices.Insert(f.slowest, at, w), true
-	var bytes int64
-	for i, slow := range f.slowest {
-		if bytes += slow.bytes; i >= slowestWindows || i > 0 && bytes > f.SampleBytes/2 {
-			slow.slow = false
-			f.release(slow)
-		}
-	}
-	f.slowest = slices.DeleteFunc(f.slowest, func(w *window) bool { return !w.slow })
 }
 
 // thin halves the largest sample, and reports whether there was one to halve.

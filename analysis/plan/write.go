@@ -16,6 +16,11 @@ type Write struct {
 	Columns          []string
 }
 
+// PlainColumnar reports whether the write makes Parquet or ORC files, in no partitions.
+func (w *Write) PlainColumnar() bool {
+	return (w.Format == "parquet" || w.Format == "orc") && len(w.PartitionColumns) == 0
+}
+
 var (
 	modePattern   = regexp.MustCompile(`^(Append|Overwrite|ErrorIfExists|Ignore)$`)
 	formatPattern = regexp.MustCompile(`^(?:Gpu)?(Parquet|ORC|CSV|JSON|Text|Avro|XML)$|\.(\w+?)FileFormat@`)

@@ -75,10 +75,10 @@ func gatherSmallBatches(p *analysis.Pass, driver *program.DriverGaps) {
 			ms += h.Weight
 		}
 		return analysis.Draft{
-			Title: "A stream works off its backlog in small batches", Where: "batches of " + cmp.Or(describe.Phrase("stream ", units.Clip(t.Name, 24)), describe.Source(t.scan), "a stream"), Range: analysis.Range{Low: 0.7, High: 1.1},
+			Title: "A stream works off its backlog in small batches", Where: "batches of " + cmp.Or(describe.Source(t.scan), "a stream"), Range: analysis.Range{Low: 0.7, High: 1.1},
 			Subject: model.Subject{Operator: t.scan},
-			Summary: fmt.Sprintf("%s of about %s each followed one another without a pause, so maxFilesPerTrigger likely set their size. "+
-				"The driver's planning and commits for them took %s, in which no task ran.", units.Plural(len(t.batches), "batch"), units.Plural(t.rows, "row"), units.Duration(ms)),
+			Summary: fmt.Sprintf("%s of about the same size followed one another without a pause, so maxFilesPerTrigger likely set their size. "+
+				"The driver's planning and commits for them took %s, in which no task ran.", units.Plural(len(t.batches), "batch"), units.Duration(ms)),
 			Evidence: rulekit.WithText(analysis.Evidence{rulekit.Number("driver_alone_ms", ms), rulekit.Number("batches", t.BatchCount),
 				rulekit.Number("idle_core_hours", rulekit.IdleCoreHours(p, group))}, "activity", "small batches"),
 			Fixes: []fix.Fix{fix.KeepsIf(fmt.Sprintf("Make maxFilesPerTrigger %d times as large, as far as a batch then fits in memory.", larger), anyBatches)},

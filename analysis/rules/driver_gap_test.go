@@ -94,7 +94,7 @@ func TestAGapWithoutExecutorsCountsNoCores(t *testing.T) {
 }
 
 func TestABacklogInSmallBatches(t *testing.T) {
-	only(t, "driver-gap", analyze(logtest.Recorded(t, "driver_gap_batches.fault"))).shows("batches", 30).says("20,000 rows each", "maxFilesPerTrigger")
+	only(t, "driver-gap", analyze(logtest.Recorded(t, "driver_gap_batches.fault"))).shows("batches", 30).says("29 batches of about the same size", "maxFilesPerTrigger")
 	for _, name := range []string{"driver_gap_batches.fixed", "healthy_stream.run"} {
 		if found := findingsOf(analyze(logtest.Recorded(t, name)), "driver-gap"); len(found) > 0 {
 			t.Errorf("%s: %s", name, found[0].Summary)

@@ -85,3 +85,7 @@ func TestAnUncachedTrainingSet(t *testing.T) {
 		t.Errorf("with the cache: %s", found[0].Summary)
 	}
 }
+
+func TestPredictionsForEachMetric(t *testing.T) {
+	only(t, "recompute", analyze(logtest.Recorded(t, "recompute_evaluations.fault"))).shows("runs", 4).says("Persist the DataFrame of predictions")
+}

@@ -30,7 +30,7 @@ var needlessShuffleRule = &analysis.Rule{
 	Summary: "A shuffle is unnecessary.",
 	Fires: "A repartition or a sort is followed by another shuffle that undoes it, or all rows are shuffled where a map-side combine would do, as with " +
 		"groupByKey or with a window whose duplicates are then dropped, or a distinct or UNION finds no duplicate, or a filter drops most rows right after a dropDuplicates that found few duplicates, or a filter on dates after a window over neighbouring rows, or an RDD is sorted for a take, " +
-		"or row_number() sorts many rows of numbers and dates for each one that it keeps. " +
+		"or row_number() sorts many rows of numbers and dates for each one that it keeps, or a sort before a write of Parquet or ORC runs a join, window or Python function twice. " +
 		"A repartition that spreads expensive work or sets a write's files does not count, nor does a sort whose order a later step may " +
 		"rely on.",
 	Fix: "Remove the repartition, the sort or the distinct. In place of groupByKey, use reduceByKey or aggregateByKey, and in place of the window, groupBy, with max_by for the latest row.",
@@ -88,6 +88,9 @@ func redundantExchange(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.
 		return h, true
 	}
 	if h, found = topRowWindow(p, shuffle); found {
+		return h, true
+	}
+	if h, found = sortBeforeWrite(p, shuffle); found {
 		return h, true
 	}
 	// A shuffle with a second reader would stay.

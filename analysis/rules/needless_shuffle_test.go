@@ -142,3 +142,10 @@ func TestNeedlessShuffleOfAnRDD(t *testing.T) {
 	doesNotFire(t, needlessShuffle, "groups that go to the user's code", jvm("foreach at Job.scala:9", "groupByKey at Job.scala:7", 0))
 	doesNotFire(t, needlessShuffle, "a shuffle that combines", jvm(fromScala, "reduceByKey at Job.scala:7", 9000))
 }
+
+func TestASortBeforeAWriteRunsItsWindowTwice(t *testing.T) {
+	only(t, "needless-shuffle", analyze(logtest.Recorded(t, "needless_shuffle_sorted_write.fault"))).says("first runs the window over flows by meter one more time", "sortWithinPartitions")
+	if found := findingsOf(analyze(logtest.Recorded(t, "needless_shuffle_sorted_write.fixed")), "needless-shuffle"); len(found) > 0 {
+		t.Errorf("without the sort: %s", found[0].Summary)
+	}
+}

@@ -23,11 +23,11 @@ var recomputeRule = &analysis.Rule{
 	Summary: "The same data is computed several times.",
 	Fires: "One DataFrame, view, CTE or RDD is computed by several actions, several times in one, or by each action of a foreachBatch function, " +
 		"whichever of its columns and rows each needs. Or a count() runs steps that a later action runs again, or a loop runs one query for " +
-		"each value or column, or one query aggregates a dataset several times by the same keys, or MLlib's feature stages are fitted again for each column or model, or MLlib computes an uncached DataFrame for each pass, " +
+		"each value or column, or one query aggregates a dataset several times by the same keys, or MLlib's feature stages are fitted again for each column or model, or MLlib computes an uncached DataFrame for each pass or metric, " +
 		"or pandas-on-Spark samples a frame for a function without a type hint. " +
 		"Reused exchanges, retries, plain scans of columnar files, and data that costs more to keep than to compute do not count.",
 	Fix: "Drop the count, or take it from the later action with observe. Get a loop's answers from one query. Fit feature stages once. " +
-		"Otherwise persist the last dataset that the actions share, or write it once if it would not fit in memory.",
+		"Otherwise persist the last dataset that the actions share, or write it once if it would not fit in memory, or read back what the first action wrote.",
 	Pricing: "The work that an earlier computation also did goes, column by column and function by function, less the cost of storing the dataset " +
 		"and reading it back. For an RDD that work is a share of the quickest stage that ran it. A query that is combined with another also " +
 		"loses its time on the driver. A dropped count goes, but for the warm-up that it did for the rest.",

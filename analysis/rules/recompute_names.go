@@ -8,6 +8,7 @@ import (
 
 	"github.com/stagelight/stagelight/analysis/describe"
 	"github.com/stagelight/stagelight/analysis/internal/dataflow"
+	"github.com/stagelight/stagelight/analysis/internal/library"
 	"github.com/stagelight/stagelight/analysis/internal/planwalk"
 	"github.com/stagelight/stagelight/analysis/internal/reuse"
 	"github.com/stagelight/stagelight/analysis/internal/rulekit"
@@ -142,6 +143,8 @@ func nameRDD(top *dataflow.Dataset) datasetName {
 	switch site := rddSite(top); {
 	case top.Stage.Job.Streaming && reuse.IsFrame(top):
 		name.words, name.batch = "the micro-batch", true
+	case reuse.IsFrame(top) && library.StageMLCall(top.Stage).Role == library.Evaluator:
+		name.words = "the DataFrame of predictions" + describe.Phrase(" for ", name.words)
 	case reuse.IsFrame(top):
 		name.words = "the same DataFrame" + describe.Phrase(" of ", name.words)
 	case join != nil:

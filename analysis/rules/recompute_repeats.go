@@ -262,11 +262,24 @@ func keepFixes(p *analysis.Pass, r *reuse.Repeat, name datasetName) []fix.Fix {
 		reason := fmt.Sprintf("it lets AQE coalesce the cache's %d partitions, each of which costs every read a task", r.Uncoalesced)
 		persist = persist.With(fix.Propose(app, top.Stage.Query, sparkconf.CoalesceCached, "true", reason))
 	}
+	if r.Written != nil {
+		written = readBackFix(r)
+	}
+	if r.ReadBack {
+		return []fix.Fix{written}
+	}
 	if !r.Fits {
 		written.Text += fmt.Sprintf(" At about %s it would likely not fit in the %s that the executors had for caches.", units.Bytes(r.Bytes), units.Bytes(r.FreeBytes))
 		return []fix.Fix{written}
 	}
 	return fix.Either([]fix.Fix{persist, written})
+}
+
+// readBackFix has the later actions read the files that the first one wrote.
+func readBackFix(r *reuse.Repeat) fix.Fix {
+	write := r.Written.Operator
+	return fix.KeepsIf(fmt.Sprintf("The first action writes these rows to %s. Read that back for the later ones.", write.Write().Table.Short()),
+		"the write has the values that they use, and no later step relies on the order of the rows").By(fix.ReadBack{Write: write, Rows: persistAction(r).Rows[1:]})
 }
 
 func inSeveralDbtModels(runs []*dataflow.Dataset) bool {

@@ -66,7 +66,7 @@ func TestALoopOfCountsAndDistinctCounts(t *testing.T) {
 func TestACacheThatCostsMoreThanItSaves(t *testing.T) {
 	p := logtest.New()
 	for _, target := range []string{"north", "south"} {
-		p.SQL("save at job.py:4", logtest.Table("csv", "orders", "id:bigint").Files(8, 8*gib).Save(target, "").Runs(logtest.Tasks(8, task{MS: 20 * second, Input: gib, Rows: 1e7})))
+		p.SQL("save at job.py:4", logtest.Table("csv", "orders", "id:bigint").Files(8, 8*gib).Save(target, "id").Runs(logtest.Tasks(8, task{MS: 20 * second, Input: gib, Rows: 1e7})))
 	}
 	doesNotFire(t, "recompute", "two quick passes over a large file", p)
 }
@@ -229,4 +229,11 @@ func TestAnEarlierActionIsNoPartOfALoop(t *testing.T) {
 		p.SQL("count at job.py:40", nulls(column))
 	}
 	fires(t, "recompute", p).omits("starting with count at job.py:2")
+}
+
+func TestRowsThatWereJustWrittenAreReadBack(t *testing.T) {
+	only(t, "recompute", analyze(logtest.Recorded(t, "recompute_written.fault"))).shows("runs", 4).says("writes these rows to clean_taps", "spark.read.parquet(")
+	if found := findingsOf(analyze(logtest.Recorded(t, "recompute_written.fixed")), "recompute"); len(found) > 0 {
+		t.Errorf("once they are read back: %s", found[0].Summary)
+	}
 }

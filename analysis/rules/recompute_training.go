@@ -132,9 +132,13 @@ func (set *trainingSet) describe(p *analysis.Pass) analysis.Draft {
 	words := strings.TrimSuffix(name.words, ",")
 	d := analysis.Draft{Title: "MLlib computes an uncached DataFrame again for each pass", Where: words, Site: first.CallSite()}
 	var calls []string
+	var evaluations int
 	action := fix.Persist{Rows: []*model.Operator{name.step.Operator}}
 	for _, a := range set.passes {
-		calls = append(calls, library.QueryMLCall(a.Queries[0]).String())
+		call := library.QueryMLCall(a.Queries[0])
+		if calls = append(calls, call.String()); call.Role == library.Evaluator {
+			evaluations++
+		}
 		if d.Subject.SharedBy = append(d.Subject.SharedBy, a.Job); a.Queries[0] != set.top.Operator.Query {
 			action.Rows = append(action.Rows, a.Plan())
 		}
@@ -145,7 +149,10 @@ func (set *trainingSet) describe(p *analysis.Pass) analysis.Draft {
 	d.Summary = fmt.Sprintf("%s computed %s %d times, since the DataFrame that MLlib was given is not cached. The repeats took about %s of task time.",
 		seriesPhrase(slices.Compact(calls)), words, len(set.passes), units.Duration(againMS))
 	d.Evidence = analysis.Evidence{rulekit.Number("runs", len(set.passes)), rulekit.Number("repeated_task_ms", againMS), rulekit.Number("read_bytes", model.InputBytes(first.Stages))}
-	d.Fixes = []fix.Fix{fix.Keeps("Persist the DataFrame that goes to fit and evaluate, before it is split, with only the columns that they use. Unpersist it after the last.").
-		By(action).Showing(fix.Template(p.App, "<your DataFrame>.persist()"))}
+	advice := "Persist the DataFrame that goes to fit and evaluate, before it is split, with only the columns that they use. Unpersist it after the last."
+	if evaluations > 1 {
+		advice += " If one model is evaluated for several metrics, persist its predictions too."
+	}
+	d.Fixes = []fix.Fix{fix.Keeps(advice).By(action).Showing(fix.Template(p.App, "<your DataFrame>.persist()"))}
 	return d
 }

@@ -48,7 +48,7 @@ var sparkVocabulary = sync.OnceValue(func() *vocabulary {
 			csvtostructsevaluator schemaofcsvevaluator xmltostructsevaluator structstoxmlevaluator static_invoke parsejson getsentences
 			struct structfield structtype arraytype maptype decimaltype`),
 		operators: wordsOf(sparknames.Section("operators"), `InputAdapter FileScan ExistingRDD CustomShuffleReader AggregateInPandas WindowInPandas
-			PreparedDeltaFileIndex TahoeLogFileIndex TahoeBatchFileIndex SinglePartition NoopWrite NoopTable KafkaV2 RateStreamV2 HoodieFileIndex
+			PreparedDeltaFileIndex TahoeLogFileIndex TahoeBatchFileIndex SinglePartition NoopWrite NoopTable KafkaV2 RateStreamV2 FileStreamSource HoodieFileIndex
 			CSVScan JsonScan OrcScan ParquetScan TextScan AvroScan IcebergScan IcebergWrite IcebergBatchWrite JDBCScan KafkaScan
 			MicroBatchWrite NoopStreamingWrite DeltaTableV2 OutputSpec TableSpec DeltaLogFileIndex IcebergCopyOnWriteScan IcebergStagedScan
 			MergeIntoCommand UpdateCommand DeleteCommand OptimizeTableCommand

@@ -35,12 +35,15 @@ func whole(show func(*model.Application) view.View) viewer {
 	return func(app *model.Application, _ []string) (view.View, error) { return show(app), nil }
 }
 
-// needs is how much of a run that repeats itself a command shows, when it is given no id.
-type needs bool
+// A need is what a command shows of a run that repeats itself, when it is given no id: whether that can be folded, and
+// what must then be kept.
+type need func(*cobra.Command, *output) (folds bool, kept []model.Ranking)
 
-const everything, totalsOnly needs = true, false
+func everything(*cobra.Command, *output) (bool, []model.Ranking) { return false, nil }
 
-func inspector(use, short string, needed needs, view viewer) func() *cobra.Command {
+func totalsOnly(*cobra.Command, *output) (bool, []model.Ranking) { return true, nil }
+
+func inspector(use, short string, needed need, view viewer) func() *cobra.Command {
 	return func() *cobra.Command {
 		var in input
 		var out output
@@ -49,12 +52,14 @@ func inspector(use, short string, needed needs, view viewer) func() *cobra.Comma
 			Use: use, Short: short, GroupID: inspectGroup, Args: operands(strings.Fields(use)[1:]...),
 			Example: example + "\n" + example + " --format json",
 			RunE: func(cmd *cobra.Command, args []string) error {
-				if len(args) > 1 || needed == totalsOnly {
-					in.folding = new(model.DefaultFolding())
-					in.folding.Exact = true
+				folding, folds := model.DefaultFolding(), true
+				if folding.Exact = true; len(args) > 1 { // one stage or query needs none of its repetitions
+					folding.Keep, _, _ = strings.Cut(args[1], ".")
+				} else {
+					folds, folding.Rankings = needed(cmd, &out)
 				}
-				if len(args) > 1 { // one stage or query needs none of its repetitions
-					in.folding.Keep, _, _ = strings.Cut(args[1], ".")
+				if folds {
+					in.folding = &folding
 				}
 				app, err := in.load(cmd, args[0])
 				if err != nil {
@@ -78,13 +83,18 @@ func lister(use, short string, list tableview.List, item viewer) func() *cobra.C
 	return func() *cobra.Command {
 		var selection tableview.Selection
 		var limit uint32
-		var cmd *cobra.Command
-		cmd = inspector(use, short, everything, func(app *model.Application, args []string) (view.View, error) {
-			if len(args) > 0 {
-				return item(app, args)
-			}
+		shownRows := func(cmd *cobra.Command, out *output) (bool, []model.Ranking) {
 			if cmd.Flags().Changed("limit") {
 				selection.Limit = cmp.Or(int(limit), tableview.All)
+			}
+			if out.format == view.Text && out.columns(cmd) > 0 {
+				selection = selection.AtTerminal()
+			}
+			return selection.Limit > 0, list.Rankings(selection)
+		}
+		cmd := inspector(use, short, shownRows, func(app *model.Application, args []string) (view.View, error) {
+			if len(args) > 0 {
+				return item(app, args)
 			}
 			return list.Show(app, selection), nil
 		})()

@@ -38,10 +38,18 @@ func (out *output) show(cmd *cobra.Command, v view.View, inputs ...string) error
 	if out.file != "" && out.file != "-" {
 		return writeFile(cmd.Context(), out.file, inputs, func(w io.Writer) error { return v.Write(w, options) })
 	}
-	options.Columns = terminalWidth(cmd.OutOrStdout())
+	options.Columns = out.columns(cmd)
 	options.Color = options.Columns > 0 && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	_, err := interruptible(cmd, func() (struct{}, error) { return struct{}{}, v.Write(cmd.OutOrStdout(), options) })
 	return err
+}
+
+// columns is the width of the terminal that the result goes to, or 0.
+func (out *output) columns(cmd *cobra.Command) int {
+	if out.file != "" && out.file != "-" {
+		return 0
+	}
+	return terminalWidth(cmd.OutOrStdout())
 }
 
 // toRegularFile reports whether the result goes to a file next to which others can be written.

@@ -49,6 +49,8 @@ func describeJob(j *model.Job) JobJSON {
 
 var jobListing = listing[*model.Job]{
 	noun: "job", took: (*model.Job).Duration, failed: func(j *model.Job) bool { return j.Status == model.Failed },
+	of: func(app *model.Application) ([]*model.Job, int) { return app.Jobs, app.Folded.Jobs },
+	id: func(j *model.Job) int64 { return int64(j.ID) },
 	orders: []order[*model.Job]{
 		{"tasks", "with the most tasks", func(j *model.Job) int64 { return j.Tasks.Complete }},
 		{"failed", "with the most failed tasks", func(j *model.Job) int64 { return j.Tasks.Failed }},
@@ -57,7 +59,7 @@ var jobListing = listing[*model.Job]{
 
 // showJobs shows an application's jobs.
 func showJobs(app *model.Application, s Selection) view.View {
-	return show(jobListing, app.Jobs, s, describeJob, func(jobs []*model.Job) doc.Table { return JobTable(app, jobs, nil) })
+	return show(jobListing, app, s, describeJob, func(jobs []*model.Job) doc.Table { return JobTable(app, jobs, nil) })
 }
 
 // JobTable has a row for each job.

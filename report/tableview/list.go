@@ -13,16 +13,18 @@ type List struct {
 	// Keys are what it can be sorted by.
 	Keys []string
 	Show func(*model.Application, Selection) view.View
+	// Rankings let a long run be folded, and still give the whole run's rows for a selection that has a limit.
+	Rankings func(Selection) []model.Ranking
 }
 
 // JobList lists an application's jobs.
-func JobList() List { return List{jobListing.keys(), showJobs} }
+func JobList() List { return List{jobListing.keys(), showJobs, jobListing.rankings} }
 
 // StageList lists an application's stage attempts.
-func StageList() List { return List{stageListing.keys(), showStages} }
+func StageList() List { return List{stageListing.keys(), showStages, stageListing.rankings} }
 
 // QueryList lists an application's SQL executions.
-func QueryList() List { return List{queryListing.keys(), showQueries} }
+func QueryList() List { return List{queryListing.keys(), showQueries, queryListing.rankings} }
 
 // StageByID shows the last attempt of a stage, unless the id names one, as 14.1 does.
 func StageByID(app *model.Application, id string) (view.View, error) {

@@ -87,6 +87,8 @@ func describeQuery(q *model.Query) QueryJSON {
 
 var queryListing = listing[*model.Query]{
 	noun: "query", took: (*model.Query).Duration, failed: func(q *model.Query) bool { return q.Status == model.Failed }, arrange: GroupByRoot,
+	of: func(app *model.Application) ([]*model.Query, int) { return app.Queries, app.Folded.Queries },
+	id: func(q *model.Query) int64 { return q.ID },
 	orders: []order[*model.Query]{
 		{"jobs", "with the most jobs", func(q *model.Query) int64 { return int64(len(q.Jobs)) }},
 		{"input", "with the most input", func(q *model.Query) int64 { return model.SumTotals(q.Stages).Input.Bytes }},
@@ -115,7 +117,7 @@ func GroupByRoot(queries []*model.Query) []*model.Query {
 
 // showQueries shows an application's SQL executions.
 func showQueries(app *model.Application, s Selection) view.View {
-	return show(queryListing, app.Queries, s, describeQuery, func(queries []*model.Query) doc.Table { return QueryTable(app, queries, nil) })
+	return show(queryListing, app, s, describeQuery, func(queries []*model.Query) doc.Table { return QueryTable(app, queries, nil) })
 }
 
 // QueryTable has a row for each query. A nested one names its root, since a page may sort them apart.

@@ -87,6 +87,10 @@ func describeStage(s *model.Stage) StageJSON {
 
 var stageListing = listing[*model.Stage]{
 	noun: "stage", took: (*model.Stage).Duration, failed: func(s *model.Stage) bool { return s.Status == model.Failed },
+	of: func(app *model.Application) ([]*model.Stage, int) {
+		return app.Stages, app.Folded.Stages + app.Folded.SkippedStages
+	},
+	id: func(s *model.Stage) int64 { return int64(s.ID) },
 	orders: []order[*model.Stage]{
 		{"task-time", "with the most task time", (*model.Stage).TaskMS},
 		{"tasks", "with the most tasks", func(s *model.Stage) int64 { return int64(s.NumTasks) }},
@@ -102,7 +106,7 @@ func writtenBytes(s *model.Stage) int64 { return s.Totals.ShuffleWrite.Bytes + s
 
 // showStages shows an application's stage attempts.
 func showStages(app *model.Application, s Selection) view.View {
-	return show(stageListing, app.Stages, s, describeStage, func(stages []*model.Stage) doc.Table { return StageTable(stages, nil) })
+	return show(stageListing, app, s, describeStage, func(stages []*model.Stage) doc.Table { return StageTable(stages, nil) })
 }
 
 // StageTable has a row for each stage. In a page with anchors, it also leads to their jobs and queries.

@@ -105,6 +105,8 @@ func (e *Editor) changeFor(f fix.Fix) (c change, err error) {
 	switch a := f.Action.(type) {
 	case fix.Persist:
 		err = e.persist(&c, a)
+	case fix.ReadBack:
+		err = e.readBack(&c, a)
 	case fix.BroadcastSide:
 		err = e.broadcast(&c, a)
 	case fix.Unbroadcast:

@@ -143,6 +143,19 @@ func (d *Dataset) Downstream() iter.Seq[*Dataset] {
 	}
 }
 
+// Sink is the write that stores this dataset's rows with no step between but projections, or nil.
+func (d *Dataset) Sink() *Dataset {
+	for next := range d.Downstream() {
+		switch {
+		case next.Kind == Sink && next.Operator.Write() != nil:
+			return next
+		case next.Operator == nil || !next.Operator.Named("Project"):
+			return nil
+		}
+	}
+	return nil
+}
+
 // Owns reports whether an input was computed for this dataset, and is not reused from another or from its other side.
 func (d *Dataset) Owns(i int) bool {
 	return d.Inputs[i].Consumers[0] == d && (i == 0 || d.Inputs[i] != d.Inputs[i-1])

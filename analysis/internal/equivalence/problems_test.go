@@ -43,6 +43,7 @@ var problems = []problem{
 	{"low-parallelism", anyLanguage, onePartition},
 	{"recompute", inCode, repeatedInBlock},
 	{"recompute", anyLanguage, repeatedWithTrap},
+	{"recompute", []language{python}, writtenAndRepeated},
 }
 
 // scales suit the logs to what each rule weighs: a cache pays for slow rows, and a shuffle costs for many.
@@ -117,6 +118,18 @@ func repeatedFrame(p *program) {
 	rows := p.orders(2)
 	rows = p.frame("shared", rows, slices.Concat(p.some(1), []step{p.shuffling()}, p.some(1))...)
 	p.end(rows)
+	p.end(rows, p.some(1)...)
+}
+
+// writtenAndRepeated parses rows for a write, and again for another action. They are too many for a cache.
+func writtenAndRepeated(p *program) {
+	t := orders(p.Rand, p.key, usualRows, 2)
+	t.Format, p.scale = pick(p.Rand, "csv", "json"), scale{500_000, 600}
+	rows := p.frame("shared", p.read("orders", t, true), p.any(rowSteps))
+	write := writeTo("kept", "")
+	write.python = strings.Replace(write.python, "append", "overwrite", 1)
+	p.finish(rows, write)
+	p.end(rows, p.some(1)...)
 	p.end(rows, p.some(1)...)
 }
 

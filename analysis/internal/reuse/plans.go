@@ -2,6 +2,7 @@ package reuse
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/stagelight/stagelight/analysis/internal/cost"
@@ -36,10 +37,13 @@ func (s *search) pricePlans(runs []*dataflow.Dataset) *Repeat {
 		return nil
 	}
 	widest := workedOn(s.graph, runs[0])
-	// The run that stays is the slowest of those that have all the rows.
+	writer, sink := s.writtenFirst(runs)
+	// The run that stays is the one that stored the rows, or else the slowest of those that have them all.
 	const partOfTheRows, stoppedEarly = -2, -1
 	stays := func(d *dataflow.Dataset) int64 {
 		switch {
+		case d == writer:
+			return math.MaxInt64
 		case workedOn(s.graph, d).Key() != widest.Key():
 			return partOfTheRows
 		case s.limited.Has(d.Stage):
@@ -58,6 +62,9 @@ func (s *search) pricePlans(runs []*dataflow.Dataset) *Repeat {
 	r.Size = s.frameSize(r.Runs)
 	r.keepMS, r.shared = r.Size.keepMS(len(runs))+s.unsharedMS(r.Runs, shared), shared
 	s.priceUncoalesced(r)
+	if r.Written = sink; sink != nil && (!r.Fits || r.keepMS > r.AgainMS/4) {
+		r.ReadBack, r.keepMS = true, r.readBackMS(len(runs)-1)
+	}
 	// A run that needs only some of the rows loses what Spark skipped for it, such as partitions and row groups.
 	if r.keepMS > r.AgainMS/2 && slices.ContainsFunc(runs, func(d *dataflow.Dataset) bool { return stays(d) == partOfTheRows }) ||
 		!r.Fits && r.Runs[0].Stage.Job.Streaming {
@@ -162,9 +169,9 @@ func (s *search) addRepeatedWork(r *Repeat, work map[*dataflow.Dataset][]*datafl
 func (z Size) keepMS(reads int) float64 {
 	const rowColumns = 5 // of the rows with which cost.CacheRowNS was measured
 	storeMS := float64(z.Bytes) * 1000 / (cost.CacheFrameMiBPerSecond * units.MiB)
-	readNS := cost.CacheRowNS * max(float64(z.readColumns)/rowColumns, 0.5)
 	if !z.Fits {
-		readNS = cost.ColumnarValueNS * float64(max(z.readColumns, 1))
+		return storeMS + z.readBackMS(reads)
 	}
+	readNS := cost.CacheRowNS * max(float64(z.readColumns)/rowColumns, 0.5)
 	return storeMS + float64(reads)*float64(z.Rows)*readNS/1e6
 }

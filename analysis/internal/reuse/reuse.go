@@ -23,6 +23,10 @@ type Repeat struct {
 	// Dropped are the stages of which nothing would be left.
 	Dropped []*model.Stage
 	Size
+	// Written is the write with which the first run stored it before the others began, or nil. ReadBack says that reading
+	// those files does clearly better than a cache, and is what Saved stands for.
+	Written  *dataflow.Dataset
+	ReadBack bool
 	// Unseen says that the log does not show how much of their work the runs share, as for Python's RDDs.
 	Unseen bool
 	// Uncoalesced is how many partitions its cache would have, unless a setting lets AQE coalesce them as it did in this run.

@@ -15,6 +15,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/units"
 	"github.com/stagelight/stagelight/eventlog"
 	"github.com/stagelight/stagelight/report/doc"
+	"github.com/stagelight/stagelight/report/tableview"
 	"github.com/stagelight/stagelight/report/view"
 )
 
@@ -25,9 +26,10 @@ type Run struct {
 	Statement string `json:"statement,omitempty" jsonschema:"take only the statement, dbt model or job group of this name, as if it were the run"`
 	Source    string `json:"source,omitempty" jsonschema:"the folder of the program that ran; with it, findings have their lines and edits"`
 
-	// The repetitions of a long run are folded, unless whole is set. The stage or query with the id in keep is not.
-	whole bool
-	keep  string
+	// The repetitions of a long run are folded, unless whole is set. The stage or query with the id in keep is not,
+	// nor with longest are the longest stages and queries.
+	whole, longest bool
+	keep           string
 }
 
 // A cachedRun spares reading a log again for each question about it.
@@ -35,6 +37,7 @@ type cachedRun struct {
 	run      Run
 	size     int64
 	modified time.Time
+	usual    bool // it is folded as for analyze
 	app      *model.Application
 	result   func() *analysis.Result // without the program; worked out when first asked for
 }
@@ -50,9 +53,10 @@ func (s *server) analyze(ctx context.Context, run Run) (*analysis.Result, error)
 		return nil, err
 	}
 	key := cachedRun{run: Run{Log: run.Log, App: run.App, Statement: run.Statement}, size: log.Size, modified: log.ModTime}
+	key.usual = !run.whole && !run.longest && run.keep == ""
 	at := slices.IndexFunc(s.recent, func(c cachedRun) bool {
 		return c.run == key.run && c.size == key.size && c.modified.Equal(key.modified) && !log.InProgress &&
-			(c.app.Folded.Jobs == 0 || !run.whole && run.keep == "")
+			(c.app.Folded.Jobs == 0 || c.usual && key.usual)
 	})
 	if at >= 0 {
 		key = s.recent[at]
@@ -74,7 +78,10 @@ func load(ctx context.Context, log *eventlog.Log, notices []eventlog.Warning, ru
 	if folding := model.DefaultFolding(); run.whole || run.Statement != "" {
 		app, err = model.Load(ctx, log, eventlog.ReadOptions{})
 	} else {
-		folding.Keep, folding.Exact = run.keep, run.keep != ""
+		folding.Keep, folding.Exact = run.keep, run.keep != "" || run.longest
+		if run.longest {
+			folding.Rankings = slices.Concat(tableview.StageList().Rankings(longestItems), tableview.QueryList().Rankings(longestItems))
+		}
 		app, err = model.LoadFolded(ctx, log, eventlog.ReadOptions{}, folding)
 	}
 	if err != nil {

@@ -113,7 +113,7 @@ type itemArgs struct {
 }
 
 func (a itemArgs) run() Run {
-	if a.whole = a.ID == nil; !a.whole {
+	if a.longest = a.ID == nil; !a.longest {
 		a.keep = fmt.Sprint(*a.ID)
 	}
 	return a.Run
@@ -122,10 +122,12 @@ func (a itemArgs) run() Run {
 // listedItems is how many stages, queries or entries of a profile an answer has by default.
 const listedItems = 20
 
+var longestItems = tableview.Selection{Sort: "duration", Limit: listedItems}
+
 func itemOr(item func(*model.Application, string) (view.View, error), list tableview.List) func(*analysis.Result, itemArgs) (view.View, error) {
 	return func(r *analysis.Result, args itemArgs) (view.View, error) {
 		if args.ID == nil {
-			return list.Show(r.Model, tableview.Selection{Sort: "duration", Limit: listedItems}), nil
+			return list.Show(r.Model, longestItems), nil
 		}
 		if args.Attempt != nil {
 			return item(r.Model, fmt.Sprintf("%d.%d", *args.ID, *args.Attempt))

@@ -1,0 +1,76 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stagelight/stagelight/analysis"
+	"github.com/stagelight/stagelight/analysis/describe"
+	"github.com/stagelight/stagelight/analysis/fix"
+	"github.com/stagelight/stagelight/analysis/internal/dataflow"
+	"github.com/stagelight/stagelight/analysis/internal/estimate"
+	"github.com/stagelight/stagelight/analysis/internal/planwalk"
+	"github.com/stagelight/stagelight/analysis/internal/rulekit"
+	"github.com/stagelight/stagelight/analysis/model"
+	"github.com/stagelight/stagelight/analysis/plan"
+	"github.com/stagelight/stagelight/analysis/units"
+)
+
+// sortBeforeWrite finds a sort of a costly query's result for a columnar table. To sample its keys Spark runs the query's last
+// stage twice. A job that only sorts a table is meant to, and so is one that writes text, which people read in order.
+func sortBeforeWrite(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
+	x, sort := shuffle.Operator.Exchange(), shuffle.Consumer()
+	if x.Partitioning != plan.ByRange || x.Asked() || sort == nil || !sort.Operator.Is(model.Sort) || len(x.Keys) == 0 {
+		return h, false
+	}
+	sink := sort.Sink()
+	at := slices.IndexFunc(shuffle.Operator.Stages, func(s *model.Stage) bool { return s.Result })
+	if sink == nil || at < 0 || !sink.Operator.Write().PlainColumnar() || filteredLater(p.App, sink.Operator, x.Keys[0].Bare().Name) {
+		return h, false
+	}
+	sampling := shuffle.Operator.Stages[at]
+	var twice *model.Operator
+	for d := range shuffle.Upstream() {
+		if op := d.Operator; twice == nil && d.Stage == shuffle.Stage && (op.Is(model.Window) || op.Python() != nil || op.Join() != nil && !op.Is(model.BroadcastJoin)) {
+			twice = op
+		}
+	}
+	if twice == nil {
+		return h, false
+	}
+	r, pays := estimate.WithoutShuffle(shuffle, sort)
+	return rulekit.SavingHit(rulekit.DatasetKey(shuffle), r, redundantShuffle{bytes: shuffle.Bytes(), describe: func(hits int) analysis.Draft {
+		d := rulekit.DatasetDraft(sort, hits, "A sort before a write computes its input twice",
+			fmt.Sprintf("The sort before the %s shuffles %s, %s. To sample its keys, Spark first runs the %s one more time, which took %s of task time (stage %d).",
+				describe.Operator(sink.Operator), rulekit.RowsPhrase(shuffle.Operator), units.Bytes(shuffle.Bytes()), describe.Operator(twice), units.Duration(sampling.Totals.RunMS), sampling.ID))
+		call, local := "Remove the sort.", "Use sortWithinPartitions, which orders each file by itself, with no sample and no shuffle."
+		if fix.InSQL(shuffle.Operator.Query) {
+			call, local = "Remove the ORDER BY.", strings.Replace(local, "sortWithinPartitions", "SORT BY", 1)
+		}
+		const unread = "no reader relies on the order of the files' rows"
+		d.Evidence = analysis.Evidence{rulekit.Number("rows", planwalk.RowsOut(shuffle.Operator))}
+		d.Fixes = fix.Either([]fix.Fix{
+			fix.KeepsIf(call+" Spark does not read a table back in order. The files may get larger, and filters on the sort's keys then skip fewer of them.", unread).
+				By(fix.Remove{Call: model.Subject{Methods: []string{"orderBy", "sort"}, Operator: sort.Operator}}),
+			fix.KeepsIf(local, "no reader relies on the order from one file to the next"),
+		})
+		return d
+	}}), pays
+}
+
+// filteredLater reports whether the run reads what a write stored with a filter on a column, which the column's order speeds up.
+func filteredLater(app *model.Application, write *model.Operator, column string) bool {
+	for _, q := range app.Queries {
+		if q.Start < write.Query.Start {
+			continue
+		}
+		for _, op := range q.Operators {
+			if scan := op.Scan(); scan != nil && scan.Table.ID() == write.Write().Table.ID() &&
+				slices.ContainsFunc(scan.PushedFilters, func(f string) bool { return strings.Contains(f, "("+column+",") }) {
+				return true
+			}
+		}
+	}
+	return false
+}
