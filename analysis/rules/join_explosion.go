@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,20 +15,21 @@ import (
 	"github.com/stagelight/stagelight/analysis/internal/planwalk"
 	"github.com/stagelight/stagelight/analysis/internal/rulekit"
 	"github.com/stagelight/stagelight/analysis/model"
+	"github.com/stagelight/stagelight/analysis/plan"
 	"github.com/stagelight/stagelight/analysis/units"
 )
 
 var (
 	explosionRatio       = &analysis.Threshold{Name: "min_ratio", Default: 10, Meaning: "output rows for each input row, of both sides together"}
 	explosionWastedRatio = &analysis.Threshold{Name: "wasted_ratio", Default: 3, Meaning: "or this many, if a later step keeps at most one in this many of them"}
-	explosionMinRows     = &analysis.Threshold{Name: "min_rows", Default: 10_000_000, Meaning: "fewer output rows, over the iterations of a loop, do no harm"}
+	explosionMinRows     = &analysis.Threshold{Name: "min_rows", Default: 5_000_000, Meaning: "fewer output rows, over the iterations of a loop, do no harm"}
 )
 
 var joinExplosionRule = &analysis.Rule{
 	ID:      "join-explosion",
 	Summary: "A join outputs far more rows than it reads.",
 	Fires: "A join's output is many times both of its inputs together, which happens when keys repeat on both sides. It also fires at a few times, if a " +
-		"later join, filter or dropDuplicates discards most of the output. Rows that a retry or a sampling pass recomputes count once. The output of a join of RDDs is known " +
+		"later join, filter or dropDuplicates discards most of the output, and at any multiple if a distinct of one side's columns does. Rows that a retry or a sampling pass recomputes count once. The output of a join of RDDs is known " +
 		"only where it is shuffled again.",
 	Fix: "Add the missing key, or make one side unique on the key before the join. Do the join or filter that drops the rows first.",
 	Pricing: "The extra rows are assumed to be unwanted. The operators from the join to the one that drops or aggregates them process only as many rows as " +
@@ -46,6 +48,7 @@ type explosion struct {
 	downstream       []*dataflow.Dataset // the join, and the datasets that its rows pass through
 	reducer          *dataflow.Dataset   // the one that throws most of them away; may be nil
 	kept             float64             // by the reducer
+	few              bool                // its output is not much more than its input
 }
 
 func checkJoinExplosion(p *analysis.Pass) {
@@ -55,16 +58,27 @@ func checkJoinExplosion(p *analysis.Pass) {
 	for join := range p.Dataflow().Computed(dataflow.Join) {
 		e, counted := countJoin(join)
 		times := units.Ratio(e.out, e.left+e.right)
-		if !counted || carried[join] || times < min(p.Threshold(explosionRatio), p.Threshold(explosionWastedRatio)) {
+		if !counted || carried[join] || times < min(p.Threshold(explosionRatio), p.Threshold(explosionWastedRatio)) && !feedsDistinct(join) {
 			continue
 		}
-		if e.follow(p.Threshold(explosionWastedRatio)); e.reducer == nil && times < p.Threshold(explosionRatio) {
+		e.follow(p.Threshold(explosionWastedRatio))
+		rows, costs := max(e.left, e.right, min(e.kept, e.out)), e.downstream
+		switch side := e.distinctSide(); {
+		case times >= p.Threshold(explosionRatio), times >= p.Threshold(explosionWastedRatio) && e.reducer != nil:
+		case side >= 0:
+			// The log does not count the rows that have a match. They are fewer than the side's, and more than the distinct leaves.
+			rows, e.few = math.Sqrt(e.kept*[2]float64{e.left, e.right}[side]), true
+			// Generated code works out a streamed row's columns only once it has a match, and then for each match.
+			if input := join.Input(side); join.Operator.Is(model.BroadcastJoin) && planwalk.IsProject(input.Operator) {
+				costs = append([]*dataflow.Dataset{input}, costs...)
+			}
+		default:
 			continue
 		}
 		for _, d := range e.downstream {
 			carried[d] = true
 		}
-		h := rulekit.SavingHit(rulekit.DatasetKey(join), estimate.WithFewerRows(max(e.left, e.right, min(e.kept, e.out))/e.out, e.downstream), e)
+		h := rulekit.SavingHit(rulekit.DatasetKey(join), estimate.WithFewerRows(rows/e.out, costs), e)
 		h.Fatal = slices.ContainsFunc(h.Stages, func(s *model.Stage) bool { return rulekit.FailedIn(p, s, rulekit.MemoryCauses...) })
 		hits = append(hits, h)
 	}
@@ -141,6 +155,37 @@ func (e explosion) onlyMatched() bool {
 	})
 }
 
+// feedsDistinct reports whether a join's rows go through a projection to a distinct.
+func feedsDistinct(join *dataflow.Dataset) bool {
+	project := join.Consumer()
+	if project == nil || !planwalk.IsProject(project.Operator) || project.Consumer() == nil {
+		return false
+	}
+	distinct := project.Consumer().Operator
+	return planwalk.DropsDuplicates(distinct) && len(distinct.Aggregate().Functions) == 0
+}
+
+// distinctSide is the side whose rows the join repeats, only for a distinct of that side's columns right after it; else -1.
+func (e explosion) distinctSide() int {
+	const surely = 1.1 // so many pairs for each row prove that the other side's keys repeat
+	if e.reducer == nil || !feedsDistinct(e.join) || e.join.JoinType() != "Inner" {
+		return -1
+	}
+	side := sideOfKeys(e.join.Operator, e.usedColumns())
+	if side < 0 || e.out < surely*[2]float64{e.left, e.right}[side] {
+		return -1
+	}
+	return side
+}
+
+// usedColumns are those that the projection after the join reads, if there is one.
+func (e explosion) usedColumns() plan.Exprs {
+	if next := e.downstream[1].Operator; planwalk.IsProject(next) {
+		return next.Projection().Columns()
+	}
+	return nil
+}
+
 // feedsDistinctAggregate reports whether an aggregate without functions is only the first step of a distinct count.
 func feedsDistinctAggregate(d *dataflow.Dataset) bool {
 	for next := range d.Downstream() {
@@ -157,6 +202,9 @@ func (e explosion) describe(g *dataflow.Graph, hits int) analysis.Draft {
 	const title = "A join multiplies its rows"
 	times := units.Ratio(e.out, e.left+e.right)
 	outputs := fmt.Sprintf("%s, %s as many as its inputs.", units.Plural(int64(e.out), "row"), units.Times(times))
+	if e.few {
+		outputs = units.Plural(int64(e.out), "row") + "."
+	}
 	evidence := analysis.Evidence{rulekit.Number("left_rows", e.left), rulekit.Number("right_rows", e.right), rulekit.Number("output_rows", e.out), rulekit.Number("output_ratio", times)}
 	join := e.join.Operator
 	if join == nil {
@@ -191,5 +239,8 @@ func (e explosion) describe(g *dataflow.Graph, hits int) analysis.Draft {
 	}
 	d := rulekit.DatasetDraft(e.join, hits, title, summary)
 	d.Evidence, d.Fixes = rulekit.WithText(evidence, "keys", keys), e.fixes(g)
+	if e.few {
+		d.Range = analysis.Range{Low: 0.3, High: 3}
+	}
 	return d
 }

@@ -27,7 +27,7 @@ func (e explosion) fixes(g *dataflow.Graph) []fix.Fix {
 		by = e.reducer.Operator
 	}
 	switch {
-	case e.onlyMatched():
+	case e.onlyMatched(), e.distinctSide() >= 0:
 		return []fix.Fix{e.semiJoinFix()}
 	case by.Join() != nil:
 		return []fix.Fix{e.reorderFix(g)}
@@ -74,13 +74,7 @@ func orderOfSelfJoin(join *model.Operator) string {
 
 // semiJoinFix makes no pairs where only one side's columns go on, and it does not matter how often.
 func (e explosion) semiJoinFix() fix.Fix {
-	join, next := e.join.Operator, e.downstream[1].Operator
-	var used plan.Exprs
-	if planwalk.IsProject(next) {
-		for _, column := range next.Projection() {
-			used = append(used, column.Columns()...)
-		}
-	}
+	join, used := e.join.Operator, e.usedColumns()
 	side := sideOfKeys(join, used)
 	if side < 0 || e.join.JoinType() != "Inner" {
 		return fewerPairs()

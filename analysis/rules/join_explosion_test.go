@@ -71,3 +71,7 @@ func TestPairsThatOnlyFeedAnIn(t *testing.T) {
 	fires(t, rule, in("LeftSemi", "id, price")).says("aggregate or filter each side first")
 	fires(t, rule, in("Inner", "id")).says("the join with claims")
 }
+
+func TestADistinctOfOneSideOnlyAsksForAMatch(t *testing.T) {
+	only(t, "join-explosion", analyze(logtest.Recorded(t, "join_explosion_distinct.fault"))).shows("kept_rows", 1_000_529).says("left semi join", "only its part, plant").omits("as many as its inputs")
+}

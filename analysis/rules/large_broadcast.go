@@ -58,11 +58,7 @@ func checkLargeBroadcast(p *analysis.Pass) {
 	var hits []analysis.Hit[broadcast]
 	for _, q := range p.App.Queries {
 		for _, op := range q.Find(model.Broadcast) {
-			b := broadcast{op: op, query: q}
-			b.bytes, _ = op.Metric("data size", "data size (bytes)")
-			building, _ := op.Metric("time to build", "time to build (ms)")
-			sending, _ := op.Metric("time to broadcast", "time to broadcast (ms)")
-			b.buildMS = building + sending
+			b := broadcastOf(op)
 			fatal := p.Failure != nil && p.Failure.Cause == failure.BroadcastTooLarge && b.bytes == 0 && q.Status != model.Completed && len(op.Stages) > 0
 			if fatal || large(b.bytes) || float64(b.buildMS) >= 1000*p.Threshold(broadcastSeconds) && b.bytes >= rulekit.ThresholdBytes(p, broadcastSlowMiB) {
 				h := b.hit(driver)
@@ -80,6 +76,13 @@ func checkLargeBroadcast(p *analysis.Pass) {
 			Fixes:    []fix.Fix{fix.KeepsIf("Make it a DataFrame and join with it, or broadcast only the part that the tasks use.", fix.SameValues)},
 		})
 	}
+}
+
+func broadcastOf(op *model.Operator) broadcast {
+	bytes, _ := op.Metric("data size", "data size (bytes)")
+	building, _ := op.Metric("time to build", "time to build (ms)")
+	sending, _ := op.Metric("time to broadcast", "time to broadcast (ms)")
+	return broadcast{op: op, query: op.Query, bytes: bytes, buildMS: building + sending}
 }
 
 func smallestHeap(app *model.Application) int64 {

@@ -30,15 +30,15 @@ var needlessShuffleRule = &analysis.Rule{
 	Summary: "A shuffle is unnecessary.",
 	Fires: "A repartition or a sort is followed by another shuffle that undoes it, or all rows are shuffled where a map-side combine would do, as with " +
 		"groupByKey or with a window whose duplicates are then dropped, or a distinct or UNION finds no duplicate, or a filter drops most rows right after a dropDuplicates that found few duplicates, or a filter on dates after a window over neighbouring rows, or an RDD is sorted for a take, " +
-		"or row_number() sorts many rows of numbers and dates for each one that it keeps, or a sort before a write of Parquet or ORC runs a join, window or Python function twice. " +
+		"or row_number() sorts many rows of numbers and dates for each one that it keeps, or a join pairs neighbouring rows by their row numbers, or a sort before a write of Parquet or ORC runs a join, window or Python function twice. " +
 		"A repartition that spreads expensive work or sets a write's files does not count, nor does a sort whose order a later step may " +
 		"rely on.",
-	Fix: "Remove the repartition, the sort or the distinct. In place of groupByKey, use reduceByKey or aggregateByKey, and in place of the window, groupBy, with max_by for the latest row.",
+	Fix: "Remove the repartition, the sort or the distinct. In place of groupByKey, use reduceByKey or aggregateByKey, and in place of the window, groupBy, with max_by for the latest row. In place of the join, use lag.",
 	Pricing: "Writing and reading the shuffle are saved. That share of each stage is estimated from each operator's rows and bytes. The later stage's " +
 		"other work moves to the earlier stage's tasks. After groupByKey, 10% to 30% of the later stage remains.",
 	Thresholds: []*analysis.Threshold{needlessMinMiB, needlessCombine, needlessCostly, rulekit.TaskShare, rulekit.NoiseSeconds},
 	Range:      analysis.Range{Low: 0.7, High: 1.2},
-	Explains:   []string{"spill", "gc-pressure", "tiny-tasks", "large-partitions", "data-skew", "low-parallelism", "shuffle-wait"},
+	Explains:   []string{"spill", "gc-pressure", "tiny-tasks", "large-partitions", "data-skew", "low-parallelism", "shuffle-wait", "large-broadcast"},
 	Reach:      analysis.ProgramWork,
 	Check:      checkNeedlessShuffle,
 }
@@ -62,6 +62,11 @@ func checkNeedlessShuffle(p *analysis.Pass) {
 			hits = append(hits, h)
 		}
 	}
+	for join := range p.Dataflow().Computed(dataflow.Join) {
+		if h, found := neighboursByJoin(p, join); found {
+			hits = append(hits, h)
+		}
+	}
 	hits = rulekit.LargeGroups(hits, p.Threshold(needlessMinMiB)*units.MiB, func(r redundantShuffle) float64 { return float64(max(r.bytes, r.sortedBytes)) })
 	if rulekit.AboveNoise(p, hits) {
 		analysis.Gather(p, rulekit.NoGate, hits, func(group []analysis.Hit[redundantShuffle]) analysis.Draft {
@@ -77,21 +82,16 @@ func mayBeNeedless(x *plan.Exchange) bool {
 	return x.Asked() || x.Partitioning == plan.ByRange || x.Partitioning == plan.ByHash && x.Origin == ""
 }
 
+// shuffleJudges each know one way of writing a query that needs a shuffle, or more of one, than another way.
+var shuffleJudges = []func(*analysis.Pass, *dataflow.Dataset) (analysis.Hit[redundantShuffle], bool){
+	redundantDistinct, lateFilter, redundantWindow, topRowWindow, sortBeforeWrite,
+}
+
 func redundantExchange(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
-	if h, found = redundantDistinct(shuffle); found {
-		return h, true
-	}
-	if h, found = lateFilter(shuffle); found {
-		return h, true
-	}
-	if h, found = redundantWindow(p, shuffle); found {
-		return h, true
-	}
-	if h, found = topRowWindow(p, shuffle); found {
-		return h, true
-	}
-	if h, found = sortBeforeWrite(p, shuffle); found {
-		return h, true
+	for _, judge := range shuffleJudges {
+		if h, found = judge(p, shuffle); found {
+			return h, true
+		}
 	}
 	// A shuffle with a second reader would stay.
 	if shuffle.Consumer() == nil || !mayBeNeedless(shuffle.Operator.Exchange()) {

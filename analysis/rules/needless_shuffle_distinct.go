@@ -15,7 +15,7 @@ import (
 )
 
 // redundantDistinct judges the shuffle of a step that drops duplicates, where there were none.
-func redundantDistinct(shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
+func redundantDistinct(_ *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
 	partial, final := shuffle.Input(0), shuffle.Consumer()
 	if final != nil && final.Operator.Is(model.Sort) {
 		final = final.Consumer()

@@ -79,7 +79,7 @@ func boundsPeriod(term *plan.Expr) bool {
 }
 
 // lateFilter judges the shuffle of a dropDuplicates or a window, most of whose rows the next step filters out.
-func lateFilter(shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
+func lateFilter(_ *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
 	const mostKept = 0.5
 	if shuffle.Consumer() == nil || shuffle.Stage.Job == nil || shuffle.Stage.Job.Streaming {
 		return h, false

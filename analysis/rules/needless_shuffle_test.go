@@ -149,3 +149,11 @@ func TestASortBeforeAWriteRunsItsWindowTwice(t *testing.T) {
 		t.Errorf("without the sort: %s", found[0].Summary)
 	}
 }
+
+func TestAJoinByRowNumbersIsALag(t *testing.T) {
+	only(t, "needless-shuffle", analyze(logtest.Recorded(t, "needless_shuffle_neighbours.fault"))).shows("rows", 3_000_000).says("by their row_number()", "lag()", "drop the rows")
+}
+
+func TestTheLatestRowBesideItsGroupsCount(t *testing.T) {
+	only(t, "needless-shuffle", analyze(logtest.Recorded(t, "needless_shuffle_top_row_totals.fault"))).shows("kept_rows", 50_000).says("max_by(", "Compute count(1) in the same aggregate")
+}

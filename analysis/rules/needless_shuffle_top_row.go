@@ -23,6 +23,7 @@ type topRow struct {
 	filter *model.Operator
 	steps  []*model.Operator // that an aggregate would replace
 	input  *model.Operator
+	totals plan.Exprs // that other windows put on each row of the same groups
 }
 
 // limitsGroups reports whether an operator, which may be nil, is the limit that Spark puts before a rank.
@@ -38,15 +39,17 @@ func followTopRow(shuffle *dataflow.Dataset) *topRow {
 		t.steps = append(t.steps, t.input)
 	}
 	if len(t.steps) == 0 { // before Spark 3.5, every row is shuffled
-		t.steps = append(t.steps, shuffle.Operator)
+		t.steps, t.input = append(t.steps, shuffle.Operator), shuffle.Operator
 	}
 	for d := range shuffle.Downstream() {
 		switch op, w := d.Operator, d.Operator.Window(); {
 		case t.window == nil && sorts(op):
+		case givesTotals(w) && w.PartitionBy.String() == shuffle.Operator.Exchange().Keys.String():
+			t.totals = append(t.totals, unaliased(w.Functions)...)
 		case t.window == nil && w != nil && len(w.PartitionBy.Columns()) > 0 && len(w.OrderBy) == 1 && len(w.Functions) == 1 && w.Functions[0].Bare().Name == "row_number":
 			t.window = d
 		case t.window != nil && op.Condition() != nil && planwalk.HasRowCount(op) && slices.ContainsFunc(op.Condition().Split("AND"), func(term *plan.Expr) bool {
-			return term.Kind == plan.Binary && (term.Name == "=" || term.Name == "<=") && term.Args[1].String() == "1" && t.window.Operator.Window().Functions.Defining(term.Args[0]) != nil
+			return term.Kind == plan.Binary && (term.Name == "=" || term.Name == "<=") && (term.Args[1].String() == "1" || t.limitedToOne()) && t.window.Operator.Window().Functions.Defining(term.Args[0]) != nil
 		}):
 			t.filter = op
 			return t
@@ -58,10 +61,16 @@ func followTopRow(shuffle *dataflow.Dataset) *topRow {
 	return nil
 }
 
+// limitedToOne reports whether Spark has seen that only the first row of each group is needed. A scrubbed log keeps that, but not the filter's 1.
+func (t *topRow) limitedToOne() bool {
+	limit := t.window.Operator.Input(0)
+	return limitsGroups(limit) && strings.Contains(limit.Text, "row_number(), 1,")
+}
+
 // values lists the columns besides the window's keys. It is empty unless all have a fixed width, as a hash aggregate needs.
 func (t *topRow) values() (values plan.Exprs) {
 	from := t.input
-	for from != nil && from.Projection() == nil && from.Scan() == nil && (from.Plumbing() || from.Is(model.Filter)) {
+	for from != nil && from.Projection() == nil && from.Scan() == nil && (from.Plumbing() || from.Is(model.Filter, model.Shuffle) || from.Named("Union")) {
 		from = from.Input(0)
 	}
 	columns := from.Projection()
@@ -115,8 +124,11 @@ func topRowWindow(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hit[r
 		d := rulekit.DatasetDraft(t.window, hits, "A window sorts every row to keep one of each group",
 			fmt.Sprintf("row_number() by %s sorts all %s, and only the first of each of the %s is kept.", keys, rulekit.RowsPhrase(t.input), units.Plural(int64(groups), "group")))
 		d.Evidence = analysis.Evidence{rulekit.Number("rows", rows), rulekit.Number("kept_rows", groups)}
-		d.Fixes = []fix.Fix{fix.KeepsIf(fmt.Sprintf("Group by %s, and take each other column with a %s(<the column>, %s) of its own. That needs no sort, unless you put the columns in a struct.", keys, function, by),
-			by+" is never null, and no two rows of a group have the same value of it")}
+		text := fmt.Sprintf("Group by %s, and take each other column with a %s(<the column>, %s) of its own. That needs no sort, unless you put the columns in a struct.", keys, function, by)
+		if len(t.totals) > 0 {
+			text += fmt.Sprintf(" Compute %s in the same aggregate, in place of its window.", units.Clip(planwalk.Written(op, t.totals).String(), 60))
+		}
+		d.Fixes = []fix.Fix{fix.KeepsIf(text, by+" is never null, and no two rows of a group have the same value of it")}
 		return d
 	}
 	return rulekit.SavingHit("top row of "+rulekit.DatasetKey(t.window), work.Time(), facts), true

@@ -30,8 +30,7 @@ func followWindow(shuffle *dataflow.Dataset) *collapsedWindow {
 		op := d.Operator
 		switch w := op.Window(); {
 		case w != nil:
-			if len(w.OrderBy) > 0 || len(w.PartitionBy.Columns()) == 0 || w.Functions.Cut() || len(w.Functions) == 0 ||
-				!mergeable(&plan.Aggregate{Functions: unaliased(w.Functions)}) || c.window != nil && w.PartitionBy.String() != c.keys().String() {
+			if !givesTotals(w) || c.window != nil && w.PartitionBy.String() != c.keys().String() {
 				return nil
 			}
 			c.window, c.steps, c.functions = d, append(c.steps, op), append(c.functions, unaliased(w.Functions)...)
@@ -47,6 +46,12 @@ func followWindow(shuffle *dataflow.Dataset) *collapsedWindow {
 		}
 	}
 	return nil
+}
+
+// givesTotals reports whether a window, which may be nil, puts on each row what a groupBy would give for its group.
+func givesTotals(w *plan.Window) bool {
+	return w != nil && len(w.OrderBy) == 0 && len(w.PartitionBy.Columns()) > 0 && len(w.Functions) > 0 && !w.Functions.Cut() &&
+		mergeable(&plan.Aggregate{Functions: unaliased(w.Functions)})
 }
 
 func (c *collapsedWindow) keys() plan.Exprs { return c.window.Operator.Window().PartitionBy }

@@ -33,7 +33,7 @@ func (p *planCopy) isCount(number, rest string) bool {
 	switch {
 	case call == "decimal", call == "decimaltype":
 		return len(number) <= mostPrecision
-	case strings.HasSuffix(call, "count"):
+	case strings.HasSuffix(call, "count"), p.follows("], row_number(), "): // count(1), and the limit on the rows of a window's group
 		return number == "1"
 	case len(number) == len("101") && p.follows("], ") && (rest == "" || rest[0] == '\n'): // how a Python function is called
 		return bytes.Contains(p.out[p.line:], []byte("Python"))

@@ -62,7 +62,7 @@ func (s *search) pricePlans(runs []*dataflow.Dataset) *Repeat {
 	r.Size = s.frameSize(r.Runs)
 	r.keepMS, r.shared = r.Size.keepMS(len(runs))+s.unsharedMS(r.Runs, shared), shared
 	s.priceUncoalesced(r)
-	if r.Written = sink; sink != nil && (!r.Fits || r.keepMS > r.AgainMS/4) {
+	if r.Written = sink; sink != nil && (!r.Fits || r.Uncoalesced > 0 || r.keepMS > r.AgainMS/4) {
 		r.ReadBack, r.keepMS = true, r.readBackMS(len(runs)-1)
 	}
 	// A run that needs only some of the rows loses what Spark skipped for it, such as partitions and row groups.
