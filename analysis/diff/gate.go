@@ -60,13 +60,6 @@ func shareOf(text string) *float64 {
 	return nil
 }
 
-func orZero[T int64 | float64](limit *T) T {
-	if limit == nil {
-		return 0
-	}
-	return *limit
-}
-
 // Judge sets a verdict's Breaches. A run that fails or stops early is often the shorter one, so it passes no gate
 // unless the baseline ended no better.
 func (g Gate) Judge(v *Verdict) error {
@@ -82,7 +75,7 @@ func (g Gate) Judge(v *Verdict) error {
 	case g.rowsShare != nil && len(v.Outputs) == 0:
 		return errors.New("rows cannot be compared, because neither side has a write whose rows Spark counted")
 	}
-	if d := v.Duration; (g.slowerShare != nil || g.slowerMS != nil) && d.rose(orZero(g.slowerShare)) && d.After-d.Before > float64(orZero(g.slowerMS)) {
+	if d := v.Duration; (g.slowerShare != nil || g.slowerMS != nil) && d.rose(units.OrZero(g.slowerShare)) && d.After-d.Before > float64(units.OrZero(g.slowerMS)) {
 		breach("the later run is %s (%s) slower", units.Duration(int64(d.After-d.Before)), units.Percent(d.Growth()))
 	}
 	if g.coreHoursShare != nil && v.CoreHours.rose(*g.coreHoursShare) {

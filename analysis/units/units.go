@@ -148,6 +148,14 @@ func Clip(text string, most int) string {
 	return strings.TrimSpace(line)
 }
 
+// OrZero reads a number that may be missing.
+func OrZero[N int64 | float64](n *N) N {
+	if n == nil {
+		return 0
+	}
+	return *n
+}
+
 // Ratio divides, and gives 0 where there is nothing to divide by.
 func Ratio[N ~int | ~int32 | ~int64 | ~float64](part, whole N) float64 {
 	if whole <= 0 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stagelight/stagelight/analysis/fleet/store"
 	"github.com/stagelight/stagelight/analysis/fleet/tables"
+	"github.com/stagelight/stagelight/analysis/units"
 )
 
 var (
@@ -33,8 +34,8 @@ func taskHoursByTable(t *testing.T, dir string, writes ...string) (tables.Report
 	}
 	for _, day := range must(opened.Days()) {
 		tableOf := map[query]string{}
-		must(0, opened.Scans(day, func(s *store.TableScan) { tableOf[query{s.RunID, store.OrZero(s.QueryID)}] = filepath.Base(s.Table) }))
-		must(0, opened.Writes(day, func(w *store.TableWrite) { tableOf[query{w.RunID, store.OrZero(w.QueryID)}] = filepath.Base(w.Table) }))
+		must(0, opened.Scans(day, func(s *store.TableScan) { tableOf[query{s.RunID, units.OrZero(s.QueryID)}] = filepath.Base(s.Table) }))
+		must(0, opened.Writes(day, func(w *store.TableWrite) { tableOf[query{w.RunID, units.OrZero(w.QueryID)}] = filepath.Base(w.Table) }))
 		must(0, opened.Queries(day, func(q *store.Query) { hours[tableOf[query{q.RunID, q.ID}]] += float64(q.TaskMS) / 3_600_000 }))
 	}
 	return jsonOf[tables.Report](t, "tables", "--store", place), hours

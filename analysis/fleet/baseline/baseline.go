@@ -191,12 +191,12 @@ func readRuns(source Source, runs []*history.Run) ([]*storedRun, error) {
 	for day := range history.ByDay(runs) {
 		err := cmp.Or(
 			source.Scans(day, func(s *store.TableScan) {
-				if run := byID[s.RunID]; run != nil {
+				if run := byID[s.RunID]; run == list[len(list)-1] { // only the last run's inputs are compared
 					run.scans = append(run.scans, *s)
 				}
 			}),
 			source.Writes(day, func(w *store.TableWrite) {
-				if run := byID[w.RunID]; run != nil && store.OrZero(w.Rows) > 0 {
+				if run := byID[w.RunID]; run != nil && units.OrZero(w.Rows) > 0 {
 					run.written[diff.OutputName(w.Table, w.CatalogName)] += float64(store.Weighed(*w.Rows, w.Weight))
 				}
 			}),

@@ -11,6 +11,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/fleet/history"
 	"github.com/stagelight/stagelight/analysis/fleet/internal/series"
 	"github.com/stagelight/stagelight/analysis/fleet/store"
+	"github.com/stagelight/stagelight/analysis/units"
 )
 
 // A runDetail is what explaining needs of a run.
@@ -156,7 +157,7 @@ func (r *Regression) explainInput(before, after []*runDetail) {
 func (d *runDetail) tableBytes() (bytes int64) {
 	for _, s := range d.scans {
 		if !s.Repeat {
-			bytes += store.Weighed(cmp.Or(store.OrZero(s.SizeBytes), store.OrZero(s.ReadBytes)), s.Weight)
+			bytes += store.Weighed(cmp.Or(units.OrZero(s.SizeBytes), units.OrZero(s.ReadBytes)), s.Weight)
 		}
 	}
 	return bytes

@@ -8,6 +8,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/fleet/history"
 	"github.com/stagelight/stagelight/analysis/fleet/internal/series"
 	"github.com/stagelight/stagelight/analysis/fleet/store"
+	"github.com/stagelight/stagelight/analysis/units"
 )
 
 // A Risk is something of a job's that grows, run by run, toward a limit at which the job fails.
@@ -46,17 +47,17 @@ var (
 		limit func(*store.Application) (setting string, bytes int64)
 	}{
 		{Collect, func(run *history.Run) int64 { return run.Peaks.Collect }, func(a *store.Application) (string, int64) {
-			limit, heap := store.OrZero(a.ResultLimitBytes), store.OrZero(a.DriverHeapBytes)
+			limit, heap := units.OrZero(a.ResultLimitBytes), units.OrZero(a.DriverHeapBytes)
 			if heap > 0 && (limit == 0 || heap < limit) {
 				return "spark.driver.memory", heap
 			}
 			return "spark.driver.maxResultSize", limit
 		}},
 		{DriverHeap, func(run *history.Run) int64 { return run.Peaks.DriverHeap }, func(a *store.Application) (string, int64) {
-			return "spark.driver.memory", store.OrZero(a.DriverHeapBytes)
+			return "spark.driver.memory", units.OrZero(a.DriverHeapBytes)
 		}},
 		{ExecutorHeap, func(run *history.Run) int64 { return run.Peaks.ExecutorHeap }, func(a *store.Application) (string, int64) {
-			return "spark.executor.memory", store.OrZero(a.ExecutorHeapBytes)
+			return "spark.executor.memory", units.OrZero(a.ExecutorHeapBytes)
 		}},
 	}
 	limitColumns = []string{"collect_call_site", "max_result_size_bytes", "driver_heap_bytes", "executor_heap_bytes"}

@@ -7,6 +7,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/diff"
 	"github.com/stagelight/stagelight/analysis/fleet/internal/series"
 	"github.com/stagelight/stagelight/analysis/fleet/store"
+	"github.com/stagelight/stagelight/analysis/units"
 )
 
 // A Change is some runs of a job, and some that followed them. Each list is in order.
@@ -71,7 +72,7 @@ func (h *History) inputs(runs []*Run) (map[*Run]input, error) {
 		err := h.Source.Scans(day, func(s *store.TableScan) {
 			if run := byID[s.RunID]; run != nil && !s.Repeat {
 				in := inputs[run]
-				if in.rows += store.Weighed(store.OrZero(s.Rows), s.Weight); s.Table != "" {
+				if in.rows += store.Weighed(units.OrZero(s.Rows), s.Weight); s.Table != "" {
 					in.tables = append(in.tables, s.Table)
 				}
 				inputs[run] = in
@@ -96,7 +97,7 @@ func InputChanges(earlier, later []store.TableScan) []diff.InputChange {
 	side := func(scans []store.TableScan) []diff.TableRead {
 		reads := make([]diff.TableRead, len(scans))
 		for i, s := range scans {
-			all := func(figure *int64) int64 { return store.Weighed(store.OrZero(figure), s.Weight) }
+			all := func(figure *int64) int64 { return store.Weighed(units.OrZero(figure), s.Weight) }
 			reads[i] = diff.TableRead{
 				Table: s.Table, Name: s.CatalogName, Repeat: s.Repeat,
 				Files: all(s.Files), Bytes: all(s.SizeBytes), ReadBytes: all(s.ReadBytes), Rows: all(s.Rows),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stagelight/stagelight/analysis/fleet/store"
 	"github.com/stagelight/stagelight/analysis/model"
+	"github.com/stagelight/stagelight/analysis/units"
 )
 
 // A Price applies to the runs that match both Platforms and Tags, as far as they are set.
@@ -63,9 +64,9 @@ func (p *Price) Cost(a *store.Application) (executors, driver float64) {
 		return 0, 0
 	}
 	if !p.withoutDriver {
-		driver = p.CoreHour*store.OrZero(a.DriverCoreHours) + p.GiBHour*store.OrZero(a.DriverGiBHours)
+		driver = p.CoreHour*units.OrZero(a.DriverCoreHours) + p.GiBHour*units.OrZero(a.DriverGiBHours)
 	}
-	return p.CoreHour*a.AllocatedCoreHours + p.GiBHour*store.OrZero(a.ExecutorGiBHours), driver
+	return p.CoreHour*a.AllocatedCoreHours + p.GiBHour*units.OrZero(a.ExecutorGiBHours), driver
 }
 
 // An Amount is the executors' core time and, where there are prices, money.

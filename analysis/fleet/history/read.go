@@ -10,6 +10,7 @@ import (
 
 	"github.com/stagelight/stagelight/analysis/fleet/jobname"
 	"github.com/stagelight/stagelight/analysis/fleet/store"
+	"github.com/stagelight/stagelight/analysis/units"
 )
 
 // A Source is a store that is open for reading. A row is reused once visit returns. Where columns are named,
@@ -199,7 +200,7 @@ func (r *reader) readDay(day string, recent bool) error {
 		if run := runs[f.RunID]; run != nil && !slices.Contains(r.Options.Disabled, f.Rule) {
 			run.occurrences = append(run.occurrences, Occurrence{
 				Run: run, ID: shared(f.ID), rule: shared(f.Rule), Severity: shared(f.Severity),
-				SavingMS: store.OrZero(f.SavingMS), SavingCoreHours: store.OrZero(f.SavingCoreHours), WasteCoreHours: f.WasteCoreHours,
+				SavingMS: units.OrZero(f.SavingMS), SavingCoreHours: units.OrZero(f.SavingCoreHours), WasteCoreHours: f.WasteCoreHours,
 			})
 		}
 	}, occurrenceColumns...)
@@ -221,6 +222,6 @@ func (r *reader) newRun(a *store.Application, day string, names jobname.Names, t
 	run.Recurs = jobname.Recurs(a, names.Configured)
 	run.Finished = run.Outcome == Succeeded && a.LogHasStart && run.Recurs
 	run.Comparable = run.Finished && a.Kind == store.BatchKind
-	run.Peaks = Peaks{store.OrZero(a.CollectBytes), store.OrZero(a.DriverPeakBytes), store.OrZero(a.ExecutorPeakBytes)}
+	run.Peaks = Peaks{units.OrZero(a.CollectBytes), units.OrZero(a.DriverPeakBytes), units.OrZero(a.ExecutorPeakBytes)}
 	return run
 }

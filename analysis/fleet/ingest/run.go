@@ -19,6 +19,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/model"
 	"github.com/stagelight/stagelight/analysis/replay"
 	"github.com/stagelight/stagelight/analysis/rules"
+	"github.com/stagelight/stagelight/analysis/units"
 	"github.com/stagelight/stagelight/eventlog"
 )
 
@@ -132,7 +133,7 @@ func measureLimits(a *store.Application, app *model.Application, memory memory.R
 		if !job.Collects() || job.CallSite.Action == "toLocalIterator" {
 			continue
 		}
-		if bytes := job.ResultBytes(); bytes > store.OrZero(a.CollectBytes) {
+		if bytes := job.ResultBytes(); bytes > units.OrZero(a.CollectBytes) {
 			a.CollectBytes, a.CollectCallSite = &bytes, job.CallSite.Short()
 		}
 	}
@@ -144,6 +145,6 @@ func measureLimits(a *store.Application, app *model.Application, memory memory.R
 		if (&model.Executor{ID: p.ID}).IsDriver() {
 			peak = &a.DriverPeakBytes
 		}
-		raise(peak, store.OrZero(p.Heap.PeakBytes))
+		raise(peak, units.OrZero(p.Heap.PeakBytes))
 	}
 }

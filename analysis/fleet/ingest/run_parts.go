@@ -9,16 +9,17 @@ import (
 	"github.com/stagelight/stagelight/analysis/fleet/store"
 	"github.com/stagelight/stagelight/analysis/memory"
 	"github.com/stagelight/stagelight/analysis/model"
+	"github.com/stagelight/stagelight/analysis/units"
 )
 
 func findingRows(runID string, r *analysis.Result) []store.Finding {
 	var apart float64
 	for _, f := range r.Findings {
-		apart += store.OrZero(f.SavingCoreHours)
+		apart += units.OrZero(f.SavingCoreHours)
 	}
 	// Savings overlap. Scaled to that of fixing everything together, they can be summed.
 	scale := 1.0
-	if together := store.OrZero(r.SavingCoreHours); apart > together {
+	if together := units.OrZero(r.SavingCoreHours); apart > together {
 		scale = together / apart
 	}
 	rows := make([]store.Finding, len(r.Findings))
@@ -26,7 +27,7 @@ func findingRows(runID string, r *analysis.Result) []store.Finding {
 		rows[i] = store.Finding{
 			RunID: runID, ID: f.ID, Position: int64(i + 1), Rule: f.Rule, Severity: f.Severity,
 			Title: f.Title, Where: f.Where, CallSite: f.CallSite, Summary: f.Summary,
-			SavingMS: f.SavingMS, SavingCoreHours: f.SavingCoreHours, WasteCoreHours: scale * store.OrZero(f.SavingCoreHours),
+			SavingMS: f.SavingMS, SavingCoreHours: f.SavingCoreHours, WasteCoreHours: scale * units.OrZero(f.SavingCoreHours),
 			Stages: jsonOf(f.Stages), Evidence: jsonOf(f.Evidence), Fixes: jsonOf(f.Fixes),
 		}
 		if r := f.SavingRangeMS; r != nil {

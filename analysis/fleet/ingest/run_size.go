@@ -15,7 +15,7 @@ func hoursOf(ms int64) float64 { return float64(ms) / 3_600_000 }
 
 func gibHours(bytes, ms int64) float64 { return float64(bytes) / units.GiB * hoursOf(ms) }
 
-func raise(peak **int64, value int64) { *peak = positive(max(store.OrZero(*peak), value)) }
+func raise(peak **int64, value int64) { *peak = positive(max(units.OrZero(*peak), value)) }
 
 // measureSize notes what the run's processes were given, and for how long.
 func measureSize(a *store.Application, app *model.Application) {
@@ -62,11 +62,11 @@ func measureNeeds(a *store.Application, app *model.Application) {
 	var largest *model.Query
 	for _, s := range app.Stages {
 		for t := range s.ScanTasks {
-			if peak := t.PeakMemory; peak > store.OrZero(a.TaskPeakMemoryBytes) {
+			if peak := t.PeakMemory; peak > units.OrZero(a.TaskPeakMemoryBytes) {
 				a.TaskPeakMemoryBytes = new(peak)
 			}
 		}
-		if bytes := s.ShuffleReadBytes(); s.Query != nil && bytes > store.OrZero(a.LargestShuffleBytes) {
+		if bytes := s.ShuffleReadBytes(); s.Query != nil && bytes > units.OrZero(a.LargestShuffleBytes) {
 			a.LargestShuffleBytes, largest = &bytes, s.Query
 		}
 	}
@@ -116,7 +116,7 @@ func cacheSize(c *model.Cache) int64 {
 
 // predictScaling replays a batch that did all its work on fewer and on more executors of the same kind.
 func predictScaling(a *store.Application, r *analysis.Result) {
-	each := store.OrZero(a.ExecutorCores)
+	each := units.OrZero(a.ExecutorCores)
 	if r.Replay.Withheld != "" || !a.Succeeded() || a.Kind != store.BatchKind || each == 0 || a.Tasks == 0 {
 		return
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/internal/tables"
 	"github.com/stagelight/stagelight/analysis/model"
 	"github.com/stagelight/stagelight/analysis/plan"
+	"github.com/stagelight/stagelight/analysis/units"
 )
 
 func tableRows(runID string, app *model.Application, graph *dataflow.Graph) (scans []store.TableScan, writes []store.TableWrite) {
@@ -114,7 +115,7 @@ func describeScan(row *store.TableScan, source *dataflow.Dataset, whole bool) {
 	if !whole {
 		return
 	}
-	openNS := float64(store.OrZero(row.Files)) * estimate.OpenFileNS(scan.Format)
+	openNS := float64(units.OrZero(row.Files)) * estimate.OpenFileNS(scan.Format)
 	var rowsMS, filesMS float64
 	for _, s := range op.Stages {
 		rowsMS, filesMS = rowsMS+estimate.TaskMS(s, max(ns-openNS, 0)), filesMS+estimate.TaskMS(s, openNS)

@@ -81,10 +81,10 @@ func TestScansAndWritesCountNoTaskTwice(t *testing.T) {
 			queries += q.TaskMS
 		}
 		for _, s := range run.Scans {
-			tables, read = tables+s.TaskMS, read+store.OrZero(s.ReadBytes)
+			tables, read = tables+s.TaskMS, read+units.OrZero(s.ReadBytes)
 		}
 		for _, w := range run.Writes {
-			tables, written = tables+w.TaskMS, written+store.OrZero(w.WrittenBytes)
+			tables, written = tables+w.TaskMS, written+units.OrZero(w.WrittenBytes)
 		}
 		if a := run.Application; tables == 0 || tables > queries || queries > stages || read > a.InputBytes || written != a.OutputBytes {
 			t.Errorf("%s: tables have %d ms, queries %d and stages %d; %d of %d bytes are read, and %d of %d written",

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/stagelight/stagelight/analysis/units"
 )
 
 // A rolling log loses its early parts to retention or compaction while its application goes on. Then no one
@@ -134,7 +136,7 @@ func (run *Run) join(other *Run) {
 	grow(&a.ShuffleWriteBytes, o.ShuffleWriteBytes, func(s *Stage) int64 { return s.ShuffleWriteBytes })
 	grow(&a.DiskSpilledBytes, o.DiskSpilledBytes, func(s *Stage) int64 { return s.DiskSpilledBytes })
 	if a.GCMS != nil {
-		grow(a.GCMS, OrZero(o.GCMS), func(s *Stage) int64 { return s.GCMS })
+		grow(a.GCMS, units.OrZero(o.GCMS), func(s *Stage) int64 { return s.GCMS })
 	}
 	a.UsedCoreHours += added(func(s *Stage) int64 { return s.TaskMS }) * o.UsedCoreHours
 	sparkJobs := map[int64]bool{}

@@ -60,14 +60,6 @@ func (a *Application) Succeeded() bool {
 	return !a.Running && a.FailureCause == "" && (a.Status == analysis.Succeeded || !model.Platform(a.Platform).LogsAnEnd())
 }
 
-// OrZero reads a number that may be null.
-func OrZero[T int64 | float64](n *T) T {
-	if n == nil {
-		return 0
-	}
-	return *n
-}
-
 // ScalePoints are the run's replays on clusters of other sizes, the smallest first; none if it has no replay to trust.
 func (a *Application) ScalePoints() (points []replay.ScalePoint) {
 	_ = json.Unmarshal([]byte(a.Scaling), &points) // a null has none

@@ -11,6 +11,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/fleet/history"
 	"github.com/stagelight/stagelight/analysis/fleet/store"
 	"github.com/stagelight/stagelight/analysis/plan"
+	"github.com/stagelight/stagelight/analysis/units"
 )
 
 // A jobRun is a run with its job.
@@ -77,7 +78,7 @@ func (g *gatherer) read(ctx context.Context) error {
 	days := history.ByDay(g.runs)
 	for _, day := range slices.Sorted(maps.Keys(days)) {
 		runOf := func(id string, weight *float64) jobRun {
-			return jobRun{days[day][id], g.jobOf[days[day][id]], max(store.OrZero(weight), 1)}
+			return jobRun{days[day][id], g.jobOf[days[day][id]], max(units.OrZero(weight), 1)}
 		}
 		var datasets []dataset
 		err := cmp.Or(ctx.Err(),
@@ -133,8 +134,8 @@ func union[T comparable](list, more []T) []T {
 
 func (g *gatherer) addWrite(run jobRun, w *store.TableWrite) {
 	if t := g.table(run, w.Table, w.CatalogName, w.Format, w.PartitionColumns); t != nil {
-		files := Files{store.OrZero(w.Files), store.OrZero(w.WrittenBytes), store.OrZero(w.Partitions)}
-		t.writes = append(t.writes, write{run, files, store.OrZero(w.Rows), w.TaskMS, w.Mode})
+		files := Files{units.OrZero(w.Files), units.OrZero(w.WrittenBytes), units.OrZero(w.Partitions)}
+		t.writes = append(t.writes, write{run, files, units.OrZero(w.Rows), w.TaskMS, w.Mode})
 	}
 }
 
@@ -151,9 +152,9 @@ func (g *gatherer) addScan(run jobRun, s *store.TableScan) {
 		g.conditions[key] = &conditions{store.ListOf[string](s.PartitionFilters), store.ListOf[string](s.JoinKeys), store.ListOf[store.Filter](s.Filters)}
 	}
 	t.scans = append(t.scans, scan{
-		jobRun: run, Files: Files{store.OrZero(s.Files), cmp.Or(store.OrZero(s.SizeBytes), store.OrZero(s.ReadBytes)), store.OrZero(s.Partitions)},
-		rows: store.OrZero(s.Rows), kept: store.OrZero(s.KeptRows), counted: s.KeptRows != nil, taskMS: s.TaskMS,
-		rowsMS: store.OrZero(s.RowsMS), filesMS: store.OrZero(s.FilesMS), estimated: s.RowsMS != nil, forWrite: s.ForWrite, conditions: g.conditions[key],
+		jobRun: run, Files: Files{units.OrZero(s.Files), cmp.Or(units.OrZero(s.SizeBytes), units.OrZero(s.ReadBytes)), units.OrZero(s.Partitions)},
+		rows: units.OrZero(s.Rows), kept: units.OrZero(s.KeptRows), counted: s.KeptRows != nil, taskMS: s.TaskMS,
+		rowsMS: units.OrZero(s.RowsMS), filesMS: units.OrZero(s.FilesMS), estimated: s.RowsMS != nil, forWrite: s.ForWrite, conditions: g.conditions[key],
 	})
 }
 

@@ -57,10 +57,10 @@ func (t *tuner) predict(executors, heap int64) Size {
 	ms := series.Median(t.typical, func(n run) float64 { ms, _ := n.curve.at(cores); return ms })
 	allocated := series.Median(t.typical, func(n run) float64 { _, allocated := n.curve.at(cores); return allocated })
 	longer := ms / float64(max(row.DurationMS, 1))
-	container := float64(store.OrZero(row.ExecutorMemoryBytes)+heap-t.Now.HeapBytes) / units.GiB
+	container := float64(units.OrZero(row.ExecutorMemoryBytes)+heap-t.Now.HeapBytes) / units.GiB
 	typical := store.Application{
-		AllocatedCoreHours: allocated, ExecutorGiBHours: new(container * allocated / float64(max(store.OrZero(row.ExecutorCores), 1))),
-		DriverCoreHours: new(longer * store.OrZero(row.DriverCoreHours)), DriverGiBHours: new(longer * store.OrZero(row.DriverGiBHours)),
+		AllocatedCoreHours: allocated, ExecutorGiBHours: new(container * allocated / float64(max(units.OrZero(row.ExecutorCores), 1))),
+		DriverCoreHours: new(longer * units.OrZero(row.DriverCoreHours)), DriverGiBHours: new(longer * units.OrZero(row.DriverGiBHours)),
 	}
 	ofExecutors, ofDriver := t.latest.Price.Cost(&typical)
 	s.TypicalMS, s.Spend = int64(ms), history.Amount{CoreHours: allocated, Cost: ofExecutors + ofDriver}
@@ -72,7 +72,7 @@ func (t *tuner) dynamic() bool { return *cmp.Or(t.latest.row.DynamicAllocation, 
 
 func (t *tuner) sizeCluster() {
 	row := t.latest.row
-	t.Now = Size{ExecutorCores: cmp.Or(store.OrZero(row.ExecutorCores), max(row.Cores/max(row.Executors, 1), 1)), HeapBytes: store.OrZero(row.ExecutorHeapBytes)}
+	t.Now = Size{ExecutorCores: cmp.Or(units.OrZero(row.ExecutorCores), max(row.Cores/max(row.Executors, 1), 1)), HeapBytes: units.OrZero(row.ExecutorHeapBytes)}
 	if t.app.Local {
 		t.Now.ExecutorCores = 1
 	}

@@ -39,14 +39,14 @@ type needs struct {
 
 // findNeeds takes the largest heap that an unresolved problem or an OOM at the present size asks for.
 func (t *tuner) findNeeds(h *history.History) error {
-	now := store.OrZero(t.latest.row.ExecutorHeapBytes)
+	now := units.OrZero(t.latest.row.ExecutorHeapBytes)
 	need := func(bytes int64, reason string) {
 		if bytes > max(now, t.needs.heap) {
 			t.needs.heap, t.needs.reason = bytes, reason
 		}
 	}
 	ooms := series.Filter(t.all, func(r run) bool {
-		return r.Cause == failure.ExecutorOOM && store.OrZero(r.row.ExecutorHeapBytes) >= now && !r.Start.Before(t.Since)
+		return r.Cause == failure.ExecutorOOM && units.OrZero(r.row.ExecutorHeapBytes) >= now && !r.Start.Before(t.Since)
 	})
 	if len(ooms) > 0 {
 		asked, _ := t.heapAskedBy(ooms[len(ooms)-1].row.FailureFixes)
@@ -101,7 +101,7 @@ func (t *tuner) heapAskedBy(fixes string) (bytes int64, reason string) {
 
 // poolBytes is an executor's unified memory, with the heap that it needs.
 func (t *tuner) poolBytes() int64 {
-	pool := store.OrZero(t.latest.row.ExecutorPoolBytes)
+	pool := units.OrZero(t.latest.row.ExecutorPoolBytes)
 	if pool > 0 && t.needs.heap > 0 {
 		pool += int64(float64(t.needs.heap-t.Now.HeapBytes) * t.memoryFraction())
 	}
@@ -132,7 +132,7 @@ func (t *tuner) sizeMemory() {
 	}
 	t.set(key, value, reason)
 	// The overhead defaults to a share of the heap, and what lives in it does not shrink with that.
-	if overhead := store.OrZero(t.latest.row.ExecutorOverheadBytes); reason != "" && wanted < heap && overhead > leastOverhead && !t.app.Local {
+	if overhead := units.OrZero(t.latest.row.ExecutorOverheadBytes); reason != "" && wanted < heap && overhead > leastOverhead && !t.app.Local {
 		if key := t.app.ExecutorSetting("memoryOverhead"); t.app.Settings[key] == "" && t.app.Settings["spark.yarn.executor.memoryOverhead"] == "" {
 			// Every version takes a bare number for MiB.
 			t.set(key, strconv.FormatInt(overhead/units.MiB, 10), "that is its present size in MiB, which would shrink with the heap")
@@ -150,7 +150,7 @@ func (t *tuner) smallerHeap() (bytes int64, reason string) {
 		return (n.Cause == failure.ExecutorOOM || n.Cause == failure.ContainerKilled) && !n.Start.Before(t.Since)
 	}
 	gc := series.Median(recent, func(n run) float64 {
-		return float64(store.OrZero(n.row.GCMS)) / max(n.row.UsedCoreHours*3_600_000, 1)
+		return float64(units.OrZero(n.row.GCMS)) / max(n.row.UsedCoreHours*3_600_000, 1)
 	})
 	succeeded := slices.DeleteFunc(slices.Clone(t.all), func(n run) bool { return !n.Comparable })
 	peak, sampled := highest(succeeded, func(a *store.Application) *int64 { return a.ExecutorPeakBytes })

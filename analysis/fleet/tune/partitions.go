@@ -15,7 +15,7 @@ import (
 func (t *tuner) sizePartitions(h *history.History) error {
 	const ideal, tiny = 128 * units.MiB, 4 * units.MiB
 	row, key := t.latest.row, "spark.sql.shuffle.partitions"
-	now, adaptive := store.OrZero(row.ShufflePartitions), t.app.Setting(nil, "spark.sql.adaptive.enabled").True()
+	now, adaptive := units.OrZero(row.ShufflePartitions), t.app.Setting(nil, "spark.sql.adaptive.enabled").True()
 	const initialKey = "spark.sql.adaptive.coalescePartitions.initialPartitionNum"
 	if initial := int64(t.app.Setting(nil, initialKey).Number()); adaptive && initial > 0 && t.app.Setting(nil, "spark.sql.adaptive.coalescePartitions.enabled").True() {
 		key, now = initialKey, initial
@@ -27,7 +27,7 @@ func (t *tuner) sizePartitions(h *history.History) error {
 	decides := false
 	for day := range history.ByDay([]*history.Run{t.latest.Run}) {
 		err := h.Source.Stages(day, func(s *store.Stage) {
-			decides = decides || s.RunID == row.RunID && s.ShuffleReadBytes == store.OrZero(row.LargestShuffleBytes) && s.Tasks-s.FailedTasks == now
+			decides = decides || s.RunID == row.RunID && s.ShuffleReadBytes == units.OrZero(row.LargestShuffleBytes) && s.Tasks-s.FailedTasks == now
 		}, "run_id", "shuffle_read_bytes", "tasks", "failed_tasks")
 		if err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/fleet/internal/series"
 	"github.com/stagelight/stagelight/analysis/fleet/store"
 	"github.com/stagelight/stagelight/analysis/model"
+	"github.com/stagelight/stagelight/analysis/units"
 )
 
 // A Plan is the output of `tune --format json`.
@@ -122,11 +123,11 @@ func For(h *history.History, deadline time.Duration) (*Plan, error) {
 func launched(row *store.Application) *model.Application {
 	app := &model.Application{
 		SparkVersion: row.SparkVersion, Platform: model.Platform(row.Platform), Local: row.Platform == string(model.LocalMode),
-		Executors: []*model.Executor{{ID: "1", Cores: int32(store.OrZero(row.ExecutorCores))}},
+		Executors: []*model.Executor{{ID: "1", Cores: int32(units.OrZero(row.ExecutorCores))}},
 	}
 	masters := map[model.Platform]string{model.Standalone: "spark://", model.Kubernetes: "k8s://", model.YARN: "yarn"}
 	app.Settings = model.Settings{"spark.master": masters[app.Platform]}
-	if app.MaxContainer.Bytes = store.OrZero(row.MaxContainerBytes); app.MaxContainer.Bytes > 0 {
+	if app.MaxContainer.Bytes = units.OrZero(row.MaxContainerBytes); app.MaxContainer.Bytes > 0 {
 		app.Settings["spark.master"] = masters[model.YARN] // as on EMR or Dataproc
 	}
 	_ = json.Unmarshal([]byte(row.Settings), &app.Settings) // without them, no present value is named
