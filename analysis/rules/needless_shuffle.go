@@ -30,8 +30,8 @@ var needlessShuffleRule = &analysis.Rule{
 	Summary: "A shuffle is unnecessary.",
 	Fires: "A repartition or a sort is followed by another shuffle that undoes it, or all rows are shuffled where a map-side combine would do, as with " +
 		"groupByKey or with a window whose duplicates are then dropped, or a distinct or UNION finds no duplicate, or a filter drops most rows right after a dropDuplicates that found few duplicates, or a filter on dates after a window over neighbouring rows, or an RDD is sorted for a take, " +
-		"or row_number() sorts many rows of numbers and dates for each one that it keeps, or a join pairs neighbouring rows by their row numbers, or a sort before a write of Parquet or ORC runs a join, window or Python function twice. " +
-		"A repartition that spreads expensive work or sets a write's files does not count, nor does a sort whose order a later step may " +
+		"or row_number() sorts many rows of numbers and dates for each one that it keeps, or a join pairs neighbouring rows by their row numbers, or a sort before a write of Parquet or ORC runs a join, window or Python function twice, or a repartition before a write only makes more and smaller files. " +
+		"A repartition that spreads expensive work or otherwise sets a write's files does not count, nor does a sort whose order a later step may " +
 		"rely on.",
 	Fix: "Remove the repartition, the sort or the distinct. In place of groupByKey, use reduceByKey or aggregateByKey, and in place of the window, groupBy, with max_by for the latest row. In place of the join, use lag.",
 	Pricing: "Writing and reading the shuffle are saved. That share of each stage is estimated from each operator's rows and bytes. The later stage's " +
@@ -84,7 +84,7 @@ func mayBeNeedless(x *plan.Exchange) bool {
 
 // shuffleJudges each know one way of writing a query that needs a shuffle, or more of one, than another way.
 var shuffleJudges = []func(*analysis.Pass, *dataflow.Dataset) (analysis.Hit[redundantShuffle], bool){
-	redundantDistinct, lateFilter, redundantWindow, topRowWindow, sortBeforeWrite,
+	redundantDistinct, lateFilter, redundantWindow, topRowWindow, sortBeforeWrite, splitBeforeWrite,
 }
 
 func redundantExchange(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {

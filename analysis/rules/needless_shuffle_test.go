@@ -157,3 +157,7 @@ func TestAJoinByRowNumbersIsALag(t *testing.T) {
 func TestTheLatestRowBesideItsGroupsCount(t *testing.T) {
 	only(t, "needless-shuffle", analyze(logtest.Recorded(t, "needless_shuffle_top_row_totals.fault"))).shows("kept_rows", 50_000).says("max_by(", "Compute count(1) in the same aggregate")
 }
+
+func TestARepartitionThatOnlyMakesSmallFiles(t *testing.T) {
+	only(t, "needless-shuffle", analyze(logtest.Recorded(t, "needless_shuffle_split_write.fault"))).says("200 files of 93 KiB", "about 2 files of 9 MiB")
+}

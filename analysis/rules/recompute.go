@@ -22,11 +22,11 @@ var recomputeRule = &analysis.Rule{
 	ID:      "recompute",
 	Summary: "The same data is computed several times.",
 	Fires: "One DataFrame, view, CTE or RDD is computed by several actions, several times in one, or by each action of a foreachBatch function, " +
-		"whichever of its columns and rows each needs. Or a count() runs steps that a later action runs again, or a loop runs one query for " +
+		"whichever of its columns and rows each needs. Or a count(), show(), isEmpty() or .rdd runs steps that a later action runs again, or a pivot is given no values, or a loop runs one query for " +
 		"each value or column, or one query aggregates a dataset several times by the same keys, or MLlib's feature stages are fitted again for each column or model, or MLlib computes an uncached DataFrame for each pass or metric, " +
 		"or pandas-on-Spark samples a frame for a function without a type hint. " +
 		"Reused exchanges, retries, plain scans of columnar files, and data that costs more to keep than to compute do not count.",
-	Fix: "Drop the count, or take it from the later action with observe. Get a loop's answers from one query. Fit feature stages once. " +
+	Fix: "Drop the count, or take it from the later action with observe. Give a pivot its values. Get a loop's answers from one query. Fit feature stages once. " +
 		"Otherwise persist the last dataset that the actions share, or write it once if it would not fit in memory, or read back what the first action wrote.",
 	Pricing: "The work that an earlier computation also did goes, column by column and function by function, less the cost of storing the dataset " +
 		"and reading it back. For an RDD that work is a share of the quickest stage that ran it. A query that is combined with another also " +
@@ -52,13 +52,14 @@ func checkRecompute(p *analysis.Pass) {
 	}
 	driver := program.NewDriverGaps(p)
 	gatherFeatureFits(p, driver, actions)
-	counts := findExtraCounts(p, actions)
+	again := newLaterRuns(p, actions)
+	counts := findExtraCounts(again)
 	for _, c := range counts {
 		offer(c.count.Stages...)
 	}
-	samples := findTypeSamples(actions)
-	for _, a := range samples {
-		offer(a.Stages...)
+	looks := findLooks(p, actions, again)
+	for _, l := range looks {
+		offer(l.Stages...)
 	}
 	sets := findTrainingSets(p, actions)
 	for _, set := range sets {
@@ -96,7 +97,7 @@ func checkRecompute(p *analysis.Pass) {
 		return slices.ContainsFunc(a.Stages, func(s *model.Stage) bool { return kept[s] })
 	}
 	gatherCounts(p, driver, slices.DeleteFunc(counts, func(c extraCount) bool { return served(c.count) }))
-	gatherTypeSamples(p, driver, slices.DeleteFunc(samples, served))
+	gatherLooks(p, driver, slices.DeleteFunc(looks, func(l look) bool { return served(l.Action) }))
 	gatherQueryLoops(p, driver, slices.DeleteFunc(loops, func(loop *queryLoop) bool { return slices.ContainsFunc(loop.actions[1:], served) }))
 	gatherTrainingSets(p, slices.DeleteFunc(sets, func(set *trainingSet) bool { return slices.ContainsFunc(set.passes[1:], served) }))
 	gatherLikeAggregates(p, slices.DeleteFunc(branches, func(l *likeAggregates) bool {

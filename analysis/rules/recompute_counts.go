@@ -28,43 +28,73 @@ func countedBy(g *dataflow.Graph, a *program.Action) *dataflow.Dataset {
 	return nil
 }
 
-func findExtraCounts(p *analysis.Pass, actions []*program.Action) (counts []extraCount) {
-	g := p.Dataflow()
-	shapes := map[*program.Action]map[uint64][]dataflow.Identity{}
-	computes := func(a *program.Action, counted dataflow.Identity) bool {
-		if shapes[a] == nil {
-			shapes[a] = map[uint64][]dataflow.Identity{}
-			// A count before another answer of one row is better combined with it.
-			if aggregatedBy(resultOf(g, a)) != nil && !a.Has(model.Write) || a.Has(model.Limit) && !a.Has(model.Write) {
-				return false
-			}
-			for op := range a.Operators() {
-				if d := g.Of(op); d != nil && d.Operator == op && d.Stage != nil {
-					id := g.Identity(d)
-					shapes[a][id.Shape] = append(shapes[a][id.Shape], id)
-				}
-			}
-		}
-		return slices.ContainsFunc(shapes[a][counted.Shape], counted.Contains)
-	}
+// laterRuns finds the actions that compute a dataset again.
+type laterRuns struct {
+	graph     *dataflow.Graph
+	actions   []*program.Action
+	lookAhead int
+	shapes    map[*program.Action]map[uint64][]dataflow.Identity
+}
+
+func newLaterRuns(p *analysis.Pass, actions []*program.Action) *laterRuns {
 	lookAhead := int(min(max(p.Threshold(recomputeLookAhead), 0), float64(len(actions))))
-	for i, a := range actions {
-		counted := countedBy(g, a)
-		if counted == nil || a.UsesCache() {
-			continue
+	return &laterRuns{p.Dataflow(), actions, lookAhead, map[*program.Action]map[uint64][]dataflow.Identity{}}
+}
+
+// after is the first action that computes a dataset once the action at an index has ended, or nil. The dataset may be nil.
+func (l *laterRuns) after(i int, d *dataflow.Dataset) *program.Action {
+	for _, later := range l.actions[i+1 : min(i+1+l.lookAhead, len(l.actions))] {
+		if d != nil && later.Start >= l.actions[i].End && l.computes(later, l.graph.Identity(d)) {
+			return later
 		}
-		later := actions[i+1 : min(i+1+lookAhead, len(actions))]
-		if at := slices.IndexFunc(later, func(b *program.Action) bool { return b.Start >= a.End && computes(b, g.Identity(counted)) }); at >= 0 {
-			counts = append(counts, extraCount{a, later[at], counted})
+	}
+	return nil
+}
+
+func (l *laterRuns) computes(a *program.Action, rows dataflow.Identity) bool {
+	g := l.graph
+	if l.shapes[a] == nil {
+		l.shapes[a] = map[uint64][]dataflow.Identity{}
+		// A count before another answer of one row is better combined with it.
+		if aggregatedBy(resultOf(g, a)) != nil && !a.Has(model.Write) || a.Has(model.Limit) && !a.Has(model.Write) {
+			return false
+		}
+		for op := range a.Operators() {
+			if d := g.Of(op); d != nil && d.Operator == op && d.Stage != nil {
+				id := g.Identity(d)
+				l.shapes[a][id.Shape] = append(l.shapes[a][id.Shape], id)
+			}
+		}
+	}
+	return slices.ContainsFunc(l.shapes[a][rows.Shape], rows.Contains)
+}
+
+func findExtraCounts(again *laterRuns) (counts []extraCount) {
+	for i, a := range again.actions {
+		if counted := countedBy(again.graph, a); counted != nil && !a.UsesCache() {
+			if later := again.after(i, counted); later != nil {
+				counts = append(counts, extraCount{a, later, counted})
+			}
 		}
 	}
 	return counts
 }
 
+// laterPhrase names the action that computes some rows again.
+func laterPhrase(later *program.Action) string {
+	phrase := rulekit.ActionPhrase(later.Job)
+	for op := range later.Operators() {
+		if w := op.Write(); w != nil && w.Table.Short() != "" {
+			phrase = "the write to " + w.Table.Short()
+		}
+	}
+	return phrase
+}
+
 // warmUpShare is how much of an action would move to the next if it were dropped: the first query also compiles Spark's own code.
 func warmUpShare(p *analysis.Pass, a *program.Action) float64 {
 	const longestWarmUpMS = 10_000
-	if first := slices.IndexFunc(p.App.Queries, func(q *model.Query) bool { return len(q.Stages) > 0 }); first < 0 || p.App.Queries[first] != a.Queries[0] {
+	if first := slices.IndexFunc(p.App.Queries, func(q *model.Query) bool { return len(q.Stages) > 0 }); first < 0 || len(a.Queries) == 0 || p.App.Queries[first] != a.Queries[0] {
 		return 0
 	}
 	return min(0.5, units.Ratio(longestWarmUpMS, a.Duration()))
@@ -88,12 +118,7 @@ func describeCounts(app *model.Application, group []analysis.Hit[extraCount]) an
 	for _, s := range count.Stages {
 		bytes += s.Totals.Input.Bytes
 	}
-	again := rulekit.ActionPhrase(later.Job)
-	for op := range later.Operators() {
-		if w := op.Write(); w != nil && w.Table.Short() != "" {
-			again = "the write to " + w.Table.Short()
-		}
-	}
+	again := laterPhrase(later)
 	shared := nameDataset(group[0].Facts.counted).words
 	summary := fmt.Sprintf("%s took %s to count %s, which %s then computed again.", rulekit.ActionPhrase(count.Job), units.Duration(allMS), shared, again)
 	if len(group) > 1 {

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stagelight/stagelight/analysis"
@@ -235,5 +236,24 @@ func TestRowsThatWereJustWrittenAreReadBack(t *testing.T) {
 	only(t, "recompute", analyze(logtest.Recorded(t, "recompute_written.fault"))).shows("runs", 4).says("writes these rows to clean_taps", "spark.read.parquet(")
 	if found := findingsOf(analyze(logtest.Recorded(t, "recompute_written.fixed")), "recompute"); len(found) > 0 {
 		t.Errorf("once they are read back: %s", found[0].Summary)
+	}
+}
+
+func TestALookAtAFrameBeforeItsUse(t *testing.T) {
+	for name, words := range map[string][]string{
+		"show": {"show() took 15s", "the write to readers then computed again"}, "rdd_look": {"rdd.isEmpty()", "the write to often likely ran again"},
+		"is_empty": {"isEmpty() took 12s", "empties the table"}, "pivot": {"pivot() was given no values", ".pivot("},
+	} {
+		only(t, "recompute", analyze(logtest.Recorded(t, "recompute_"+name+".fault"))).shows("runs", 2).says(words...)
+	}
+}
+
+func TestInANotebookAShowIsWanted(t *testing.T) {
+	app := logtest.Recorded(t, "recompute_show.fault")
+	app.Interactive = true
+	for _, f := range findingsOf(analyze(app), "recompute") {
+		if strings.Contains(f.Summary, "show()") {
+			t.Error(f.Summary)
+		}
 	}
 }

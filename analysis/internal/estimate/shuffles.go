@@ -96,11 +96,14 @@ func WithoutShuffle(shuffle *dataflow.Dataset, consumers ...*dataflow.Dataset) (
 	return r, len(consumers) > 0
 }
 
-// extraFilesMS is what a stage spends on opening its shuffle's files, beyond what the fewer tasks of another stage would.
-// Each task opens one for each partition, whatever it writes to them.
+// extraFilesMS is what a stage spends on opening files, beyond what the fewer tasks of another stage would.
+// Each task opens one for each partition of its shuffle, whatever it writes to them, or else one for the rows that it stores.
 func extraFilesMS(s, fewer *model.Stage) float64 {
 	written := s.Totals.ShuffleWrite
 	openingMS := (float64(written.TimeNS) - cost.SlowestCore*cost.ShuffleWriteByteNS*float64(written.Bytes)) / 1e6
+	if s.Totals.Output.Bytes > 0 {
+		openingMS = cost.UsualCore * cost.CreateFileNS * float64(s.NumTasks) / 1e6
+	}
 	return max(openingMS, 0) * max(1-units.Ratio(fewer.NumTasks, s.NumTasks), 0)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/internal/estimate"
 	"github.com/stagelight/stagelight/analysis/internal/planwalk"
 	"github.com/stagelight/stagelight/analysis/internal/rulekit"
+	"github.com/stagelight/stagelight/analysis/internal/tasktime"
 	"github.com/stagelight/stagelight/analysis/model"
 	"github.com/stagelight/stagelight/analysis/plan"
 	"github.com/stagelight/stagelight/analysis/units"
@@ -73,4 +74,28 @@ func filteredLater(app *model.Application, write *model.Operator, column string)
 		}
 	}
 	return false
+}
+
+// splitBeforeWrite finds a repartition that only cuts a write into many small files, where the tasks before it already filled the cluster.
+func splitBeforeWrite(_ *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
+	const moreFiles, smallBytes, largeBytes = 4, 16 * units.MiB, 1024 * units.MiB
+	x, sink, before := shuffle.Operator.Exchange(), shuffle.Sink(), shuffle.Stage
+	if !x.Asked() || x.Partitioning != plan.RoundRobin || sink == nil || len(sink.Operator.Write().PartitionColumns) > 0 || shuffle.Consumer() == nil {
+		return h, false
+	}
+	files, bytes, tasks := sink.Operator.Stored().Files, sink.Bytes(), int64(before.NumTasks)
+	if tasks < tasktime.Slots(before) || files < moreFiles*tasks || bytes > files*smallBytes || bytes > tasks*largeBytes || before.Durations.Max > 2*before.Durations.Median {
+		return h, false
+	}
+	r, pays := estimate.WithoutShuffle(shuffle, shuffle.Consumer())
+	return rulekit.SavingHit(rulekit.DatasetKey(shuffle), r, redundantShuffle{bytes: shuffle.Bytes(), describe: func(hits int) analysis.Draft {
+		d := rulekit.DatasetDraft(shuffle, hits, "A repartition only makes small files",
+			fmt.Sprintf("A repartition shuffles %s, %s, so that the %s makes %s of %s on average. The %s before it already kept every core busy.", rulekit.RowsPhrase(shuffle.Operator),
+				units.Bytes(shuffle.Bytes()), describe.Operator(sink.Operator), units.Plural(files, "file"), units.Bytes(bytes/files), units.Plural(tasks, "task")))
+		d.Where = strings.Replace(d.Where, "shuffle", "repartition", 1)
+		d.Evidence = analysis.Evidence{rulekit.Number("rows", planwalk.RowsOut(shuffle.Operator))}
+		d.Fixes = []fix.Fix{fix.KeepsIf(fmt.Sprintf("Remove the repartition. The write then makes about %s of %s.", units.Plural(tasks, "file"), units.Bytes(bytes/tasks)),
+			"no reader needs that many files").By(fix.Remove{Call: model.Subject{Methods: []string{"repartition"}, Operator: shuffle.Operator}})}
+		return d
+	}}), pays
 }
