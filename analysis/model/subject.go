@@ -13,6 +13,8 @@ type Subject struct {
 	Function  string
 	Condition *plan.Expr
 	Operator  *Operator
+	// AnyAlike says that the subject is several operators like Operator, so that the first call which may have made it will do.
+	AnyAlike bool
 	// Stage stands for its main work.
 	Stage *Stage
 	// Query and Job stand for the action that started them.

@@ -76,7 +76,7 @@ func gatherLikeAggregates(p *analysis.Pass, sets []*likeAggregates) {
 		words, by := strings.TrimSuffix(nameDataset(first.Input(0)).words, ","), describe.KeyPhrase(first.Operator, " by ", first.Operator.Aggregate().Keys)
 		return rulekit.Repeated(analysis.Draft{
 			Title: "One query reads a dataset again for each aggregate", Where: words + by, Site: first.Stage.CallSite, Range: analysis.Range{Low: 0.5, High: 1.1},
-			Stages: []*model.Stage{first.Stage}, Subject: model.Subject{Operator: l.partials[1].Operator, Stage: first.Stage},
+			Stages: []*model.Stage{first.Stage}, Subject: model.Subject{Operator: l.partials[1].Operator, AnyAlike: true, Stage: first.Stage},
 			Summary: fmt.Sprintf("One query aggregates %s%s %d times, each with other filters or functions (%s). One pass would do.", words, by, len(l.partials), stageLabels(l.partials)),
 			Evidence: analysis.Evidence{rulekit.Number("runs", len(l.partials)), rulekit.Number("repeated_task_ms", l.saved.TaskMS),
 				rulekit.Number("read_bytes", first.Stage.Totals.Input.Bytes+first.Stage.ShuffleReadBytes())},

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -57,12 +58,23 @@ func (ix *Index) findWork(subject model.Subject) Match {
 	if ways = append(ways, func() Match { return ix.Operator(op) }); s != nil {
 		ways = append(ways, func() Match { return ix.estimator(s) })
 	}
+	if subject.AnyAlike {
+		ways = append(ways, func() Match { return firstInOneFile(ix.Operator(op)) })
+	}
 	for _, way := range ways {
 		if m := way(); ix.Line(m).File != "" {
 			return m
 		}
 	}
 	return nil
+}
+
+// firstInOneFile is the first step of a match whose steps all stand in one file.
+func firstInOneFile(m Match) Match {
+	if len(m) == 0 || slices.ContainsFunc(m, func(s *trace.Step) bool { return s.At.File != m[0].At.File }) {
+		return nil
+	}
+	return m[:1]
 }
 
 // calledFor finds the calls of a subject's methods, as close to the subject as one line stands out. Of several lines it
@@ -115,7 +127,7 @@ func (ix *Index) Locate(subject model.Subject) model.CallSite {
 		return ix.site(b.Target.Position(), b.Step.Method)
 	}
 	if m := ix.findWork(subject); m != nil {
-		return ix.Line(m)
+		return cmp.Or(ix.firstBatchAction(ix.Step(m)), ix.Line(m))
 	}
 	if s := subject.Stage; s != nil {
 		if site := ix.rdds.Of(s); site.File != "" || s.Query == nil && !s.Result && s.CallSite.File != "" {
@@ -123,6 +135,21 @@ func (ix *Index) Locate(subject model.Subject) model.CallSite {
 		}
 	}
 	return ix.Line(ix.actionOf(subject))
+}
+
+// firstBatchAction is the line of the first action on the rows that a call of foreachBatch hands to its function. It is
+// zero for any other step, which may be nil.
+func (ix *Index) firstBatchAction(call *trace.Step) model.CallSite {
+	if call == nil || call.Method != "foreachBatch" {
+		return model.CallSite{}
+	}
+	handed := func(s *trace.Step) bool { return s.Method == "batch" && s.Node == call.Node }
+	for _, s := range ix.Program.Steps {
+		if s.Action && slices.ContainsFunc(s.Lineage(), handed) {
+			return ix.Line(Match{s})
+		}
+	}
+	return model.CallSite{}
 }
 
 // pythonRDD finds the function that a stage runs in PySpark's RDDs. Those between two shuffles make one RDD, which has

@@ -41,3 +41,24 @@ func TestTheUDFsOfMLlibStandAtItsCall(t *testing.T) {
 		}
 	}
 }
+
+func TestForeachBatchStandsAtItsFunctionsFirstAction(t *testing.T) {
+	const program = "def route(batch, number):\n    kept = batch.where('page is not null')\n    kept.write.save(out)  # <here>\n    batch.count()\n" +
+		"spark.readStream.table('web').writeStream.foreachBatch(route).start()\n"
+	app := logtest.New().SQL("save at <unknown>:0", visits("web").Save("home", "")).Load(t)
+	app.ProgramFile = "job.py"
+	ix := open(t, sourceFolder(t, map[string]string{"job.py": program}), app)
+	if got := ix.Locate(model.Subject{Methods: []string{"foreachBatch"}}).Line; got != markedLine(program) {
+		t.Errorf("the line is %d, want %d", got, markedLine(program))
+	}
+}
+
+func TestOfLikeAggregatesTheFirstWillDo(t *testing.T) {
+	const program = "web = spark.table('web')\nall = web.groupBy('page').count()  # <here>\nagain = web.groupBy('page').count()\nall.union(again).write.save(out)\n"
+	app := logtest.New().SQL("save at <unknown>:0", visits("web").GroupBy("page", "count(1)").Save("home", "")).Load(t)
+	app.ProgramFile = "job.py"
+	ix := open(t, sourceFolder(t, map[string]string{"job.py": program}), app)
+	if got := ix.Locate(model.Subject{Operator: app.Queries[0].Find(model.Aggregate)[0], AnyAlike: true}).Line; got != markedLine(program) {
+		t.Errorf("the line is %d, want %d", got, markedLine(program))
+	}
+}
