@@ -35,7 +35,7 @@ func TestWholePrograms(t *testing.T) {
 	}
 	for name, causes := range map[string][]cause{
 		"orders_etl":      {{"recompute", "7 actions", "orders_etl.py:37", 11_000}},
-		"payments_stream": {{"recompute", `query "payments", 5 actions of the foreachBatch function each computed the micro-batch, with its stateful dropDuplicates`, "payments_stream.py:35", 0}},
+		"payments_stream": {{"recompute", `query "payments", 5 actions of the foreachBatch function each computed the micro-batch, with its stateful dropDuplicates`, "payments_stream.py:18", 0}},
 		"ps_report":       {{"python-udf", "groupby.apply", "ps_report.py:39", 39_000}, {"python-udf", "axis=1", "ps_report.py:19", 20_000}},
 		"churn_ml":        {{"recompute", "(StringIndexer)", "churn_ml.py:13", 0}, {"tiny-tasks", "LogisticRegression.fit", "churn_ml.py:24", 12_000}},
 	} {

@@ -17,27 +17,36 @@ import (
 	"github.com/stagelight/stagelight/analysis/units"
 )
 
-// numberingOf finds the row_number() that a join's key holds, and whether a constant is added to it. The window may be nil.
-func numberingOf(side *model.Operator, key *plan.Expr) (window *model.Operator, shifted bool) {
+// A keyOrigin is where a join's key comes from: the row_number() of a window, or else a column, or neither.
+type keyOrigin struct {
+	window  *model.Operator
+	column  string
+	shifted bool // a constant is added to it
+}
+
+func originOf(side *model.Operator, key *plan.Expr) (o keyOrigin) {
 	const deepest = 4
 	for range deepest {
 		switch key = key.Bare(); {
 		case key.Kind == plan.Binary && (key.Name == "+" || key.Name == "-") && key.Args[1].Kind == plan.Literal:
-			key, shifted = key.Args[0], true
+			key, o.shifted = key.Args[0], true
 		case key.Kind != plan.Column:
-			return nil, false
+			return keyOrigin{}
 		default:
 			by, as := side.Definition(key)
-			if as == nil {
-				return nil, false
+			if o.column = key.Name; as == nil {
+				return o
 			}
 			if by.Window() != nil && as.Bare().Name == "row_number" {
-				return by, shifted
+				return keyOrigin{window: by, shifted: o.shifted}
+			}
+			if as.Bare().Kind != plan.Column && as.Bare().Kind != plan.Binary {
+				return o
 			}
 			side, key = by.Input(0), as
 		}
 	}
-	return nil, false
+	return keyOrigin{}
 }
 
 // neighboursByJoin judges a join that pairs each row of a table with one a few places away, by their row numbers.
@@ -48,13 +57,13 @@ func neighboursByJoin(p *analysis.Pass, join *dataflow.Dataset) (h analysis.Hit[
 	op, g := join.Operator, p.Dataflow()
 	keys := op.Join()
 	var windows [2]*dataflow.Dataset
+	var equal []string // the columns in which both rows must agree
 	for i := range min(len(keys.LeftKeys), len(keys.RightKeys)) {
-		left, leftShifted := numberingOf(op.Input(0), keys.LeftKeys[i])
-		if left == nil {
-			continue
-		}
-		if right, rightShifted := numberingOf(op.Input(1), keys.RightKeys[i]); right != nil && leftShifted != rightShifted {
-			windows = [2]*dataflow.Dataset{g.Of(left), g.Of(right)}
+		switch left, right := originOf(op.Input(0), keys.LeftKeys[i]), originOf(op.Input(1), keys.RightKeys[i]); {
+		case left.window != nil && right.window != nil && left.shifted != right.shifted:
+			windows = [2]*dataflow.Dataset{g.Of(left.window), g.Of(right.window)}
+		case left == right && !left.shifted:
+			equal = append(equal, left.column)
 		}
 	}
 	if windows[0] == nil || windows[1] == nil || g.Identity(windows[0]).Key() != g.Identity(windows[1]).Key() {
@@ -63,7 +72,7 @@ func neighboursByJoin(p *analysis.Pass, join *dataflow.Dataset) (h analysis.Hit[
 	w, other := windows[0].Operator.Window(), windows[1].Operator.Window()
 	by := w.PartitionBy.Columns()
 	if w.PartitionBy.String() != other.PartitionBy.String() || w.OrderBy.String() != other.OrderBy.String() || len(keys.LeftKeys) != len(by)+1 ||
-		slices.ContainsFunc(by, func(column *plan.Expr) bool { return keys.LeftKeys.Defining(column) == nil }) {
+		slices.ContainsFunc(by, func(column *plan.Expr) bool { return !slices.Contains(equal, column.Name) }) {
 		return h, false
 	}
 	// The join goes, with what brought the left side to it and all that was computed for the right side alone.

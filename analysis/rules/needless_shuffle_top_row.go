@@ -44,7 +44,7 @@ func followTopRow(shuffle *dataflow.Dataset) *topRow {
 	for d := range shuffle.Downstream() {
 		switch op, w := d.Operator, d.Operator.Window(); {
 		case t.window == nil && sorts(op):
-		case givesTotals(w) && w.PartitionBy.String() == shuffle.Operator.Exchange().Keys.String():
+		case givesTotals(w) && w.PartitionBy.String() == shuffle.Operator.Exchange().Keys.String() && !t.usesRank(w):
 			t.totals = append(t.totals, unaliased(w.Functions)...)
 		case t.window == nil && w != nil && len(w.PartitionBy.Columns()) > 0 && len(w.OrderBy) == 1 && len(w.Functions) == 1 && w.Functions[0].Bare().Name == "row_number":
 			t.window = d
@@ -59,6 +59,11 @@ func followTopRow(shuffle *dataflow.Dataset) *topRow {
 		t.steps = append(t.steps, d.Operator)
 	}
 	return nil
+}
+
+// usesRank reports whether a later window reads the row number, which an aggregate would not have.
+func (t *topRow) usesRank(w *plan.Window) bool {
+	return t.window != nil && slices.ContainsFunc(unaliased(w.Functions).Columns(), func(c *plan.Expr) bool { return t.window.Operator.Window().Functions.Defining(c) != nil })
 }
 
 // limitedToOne reports whether Spark has seen that only the first row of each group is needed. A scrubbed log keeps that, but not the filter's 1.

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,12 +23,12 @@ import (
 // stage twice. A job that only sorts a table is meant to, and so is one that writes text, which people read in order.
 func sortBeforeWrite(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
 	x, sort := shuffle.Operator.Exchange(), shuffle.Consumer()
-	if x.Partitioning != plan.ByRange || x.Asked() || sort == nil || !sort.Operator.Is(model.Sort) || len(x.Keys) == 0 {
+	if x.Partitioning != plan.ByRange || x.Asked() || sort == nil || !sort.Operator.Is(model.Sort) || len(sort.Operator.Sort().Keys) == 0 {
 		return h, false
 	}
 	sink := sort.Sink()
 	at := slices.IndexFunc(shuffle.Operator.Stages, func(s *model.Stage) bool { return s.Result })
-	if sink == nil || at < 0 || !sink.Operator.Write().PlainColumnar() || filteredLater(p.App, sink.Operator, x.Keys[0].Bare().Name) {
+	if sink == nil || at < 0 || !sink.Operator.Write().PlainColumnar() || usesOrder(p.App, sink.Operator, sort.Operator) {
 		return h, false
 	}
 	sampling := shuffle.Operator.Stages[at]
@@ -49,7 +50,7 @@ func sortBeforeWrite(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hi
 		if fix.InSQL(shuffle.Operator.Query) {
 			call, local = "Remove the ORDER BY.", strings.Replace(local, "sortWithinPartitions", "SORT BY", 1)
 		}
-		const unread = "no reader relies on the order of the files' rows"
+		const unread = "no reader of the files, and no other use of the sorted rows, relies on their order"
 		d.Evidence = analysis.Evidence{rulekit.Number("rows", planwalk.RowsOut(shuffle.Operator))}
 		d.Fixes = fix.Either([]fix.Fix{
 			fix.KeepsIf(call+" Spark does not read a table back in order. The files may get larger, and filters on the sort's keys then skip fewer of them.", unread).
@@ -60,15 +61,20 @@ func sortBeforeWrite(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hi
 	}}), pays
 }
 
-// filteredLater reports whether the run reads what a write stored with a filter on a column, which the column's order speeds up.
-func filteredLater(app *model.Application, write *model.Operator, column string) bool {
+// usesOrder reports whether the run has a use for the order that a write stored: a later query sorts by the same keys, and so is
+// likely of the same DataFrame, or it filters the files by the first key.
+func usesOrder(app *model.Application, write, sort *model.Operator) bool {
+	keys := sort.Sort().Keys
 	for _, q := range app.Queries {
-		if q.Start < write.Query.Start {
+		if q.Start < write.Query.Start || q.Root == write.Query.Root {
 			continue
 		}
 		for _, op := range q.Operators {
+			if op.Sort() != nil && op.Sort().Keys.String() == keys.String() {
+				return true
+			}
 			if scan := op.Scan(); scan != nil && scan.Table.ID() == write.Write().Table.ID() &&
-				slices.ContainsFunc(scan.PushedFilters, func(f string) bool { return strings.Contains(f, "("+column+",") }) {
+				slices.ContainsFunc(scan.PushedFilters, func(f string) bool { return strings.Contains(f, "("+keys[0].Bare().Name+",") }) {
 				return true
 			}
 		}
@@ -77,14 +83,17 @@ func filteredLater(app *model.Application, write *model.Operator, column string)
 }
 
 // splitBeforeWrite finds a repartition that only cuts a write into many small files, where the tasks before it already filled the cluster.
-func splitBeforeWrite(_ *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
+func splitBeforeWrite(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
 	const moreFiles, smallBytes, largeBytes = 4, 16 * units.MiB, 1024 * units.MiB
+	const maxFileRows = "spark.sql.files.maxRecordsPerFile"
 	x, sink, before := shuffle.Operator.Exchange(), shuffle.Sink(), shuffle.Stage
 	if !x.Asked() || x.Partitioning != plan.RoundRobin || sink == nil || len(sink.Operator.Write().PartitionColumns) > 0 || shuffle.Consumer() == nil {
 		return h, false
 	}
 	files, bytes, tasks := sink.Operator.Stored().Files, sink.Bytes(), int64(before.NumTasks)
-	if tasks < tasktime.Slots(before) || files < moreFiles*tasks || bytes > files*smallBytes || bytes > tasks*largeBytes || before.Durations.Max > 2*before.Durations.Median {
+	capped := strings.Contains(strings.ToLower(sink.Operator.Text), "maxrecordsperfile") || files > int64(x.Partitions) ||
+		cmp.Or(sink.Operator.Query.Settings[maxFileRows], p.App.Settings[maxFileRows], "0") != "0"
+	if capped || tasks < tasktime.Slots(before) || files < moreFiles*tasks || bytes > files*smallBytes || bytes > tasks*largeBytes || before.Durations.Max > 2*before.Durations.Median {
 		return h, false
 	}
 	r, pays := estimate.WithoutShuffle(shuffle, shuffle.Consumer())

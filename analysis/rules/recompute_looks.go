@@ -119,7 +119,7 @@ func gatherLooks(p *analysis.Pass, driver *program.DriverGaps, looks []look) {
 		d := l.describe(p.App)
 		d.Where, d.Site, d.Subject = l.Label(), l.CallSite(), model.Subject{Job: l.Job}
 		if l.kind == throughRDD {
-			d.Where, d.Subject = ".rdd"+describe.Phrase(" of ", describe.Source(l.later.Plan())), model.Subject{Methods: []string{"isEmpty", "getNumPartitions"}}
+			d.Where, d.Subject = ".rdd"+describe.Phrase(" of ", describe.Source(l.later.Plan())), model.Subject{Methods: []string{"isEmpty", "getNumPartitions", "first", "take"}}
 		}
 		d.Evidence = analysis.Evidence{rulekit.Number("runs", len(group)+1), rulekit.Number("repeated_task_ms", l.TaskMS()), rulekit.Number("read_bytes", model.InputBytes(l.Stages))}
 		return rulekit.Repeated(d, len(group))
@@ -144,9 +144,9 @@ func (l look) describe(app *model.Application) analysis.Draft {
 				Showing(fix.Template(app, ".pivot(<your column>, <its values>)")))
 	case throughRDD:
 		return draft("A look at a DataFrame's RDD runs the pipeline once more",
-			fmt.Sprintf("The program took a DataFrame as an RDD and used at most its first rows, likely for rdd.isEmpty() or rdd.getNumPartitions(). That took %s, for shuffles that %s likely ran again.",
+			fmt.Sprintf("The program took a DataFrame as an RDD and used at most its first rows, as rdd.isEmpty(), rdd.first() and rdd.getNumPartitions() do. That took %s, for shuffles that %s likely ran again.",
 				took, laterPhrase(l.later)),
-			fix.KeepsIf("Remove that call. If you need the answer, ask it of what was written.", "the answer is only logged, or guards a write that does no harm without rows"))
+			fix.KeepsIf("If the answer is not needed before the write, remove that call, or ask it of what was written.", "the answer is only logged, or guards a write that does no harm without rows"))
 	case forShow:
 		return draft("A show() runs the pipeline once more",
 			fmt.Sprintf("To print a few rows, show() took %s to compute %s, which %s then computed again.", took, frame, laterPhrase(l.later)),

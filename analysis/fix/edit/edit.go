@@ -20,7 +20,7 @@ import (
 // The reasons for which several kinds of edit are not made. Each is a clause.
 var (
 	errNoPlace         = errors.New("no one place in the program stands out")
-	errShared          = errors.New("its line is in a helper that other DataFrames go through too")
+	errShared          = errors.New("other DataFrames or actions go through its line too")
 	errUnsupportedCode = errors.New("the code there has a form that is not edited")
 	errSecret          = errors.New("the patch would have to show a line with a secret or a control character")
 )

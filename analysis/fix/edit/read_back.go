@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/stagelight/stagelight/analysis/fix"
@@ -33,6 +34,9 @@ func (e *Editor) readBack(c *change, a fix.ReadBack) error {
 	if slices.ContainsFunc(e.users[frame], func(s *trace.Step) bool { return s != writer && !s.Action && s.Order < write.Order }) {
 		return errShared
 	}
+	if e.namesSources(frame) {
+		return errors.New("the program names columns by an alias or by an earlier DataFrame, which the files do not keep")
+	}
 	runs := e.actionsOf(fix.Persist{Rows: a.Rows})
 	for action := range runs {
 		if !slices.ContainsFunc(action.Lineage(), through) {
@@ -46,6 +50,14 @@ func (e *Editor) readBack(c *change, a fix.ReadBack) error {
 	s, err := linesAfter(call, name+" = "+name+".sparkSession.read."+write.Method+"("+call.Args[0].Source()+")")
 	c.add("read-back", s)
 	return err
+}
+
+// namesSources reports whether later steps may take a frame's columns by way of the frames that it is made of, as in users.zip or "u.zip".
+func (e *Editor) namesSources(frame *trace.Step) bool {
+	column := func(s *trace.Step) bool { return !s.Frame && !s.Action && s.Order > frame.Order }
+	return slices.ContainsFunc(frame.Lineage(), func(source *trace.Step) bool {
+		return source.Frame && (source.Method == "alias" || source != frame && slices.ContainsFunc(e.users[source], column))
+	})
 }
 
 // isPlainPath reports whether an argument has the same value when it is written a second time.

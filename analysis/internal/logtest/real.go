@@ -1,8 +1,11 @@
 package logtest
 
 import (
+	"bytes"
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stagelight/stagelight/analysis/model"
@@ -26,6 +29,24 @@ func checkout(t testing.TB) string {
 func Recorded(t testing.TB, name string) *model.Application {
 	t.Helper()
 	return Open(t, filepath.Join(checkout(t), "testdata", "logs", name))
+}
+
+// Altered reads a log of testdata/logs with one text in place of another, to make a near miss of it.
+func Altered(t testing.TB, name, old, replacement string) *model.Application {
+	t.Helper()
+	logs, err := eventlog.Find(filepath.Join(checkout(t), "testdata", "logs", name))
+	var text bytes.Buffer
+	if err == nil {
+		_, err = logs[0].ReadParts(t.Context(), nil, func(_ string, part io.Reader) error {
+			_, err := text.ReadFrom(part)
+			return err
+		})
+	}
+	if err != nil || !strings.Contains(text.String(), old) {
+		t.Fatalf("%s does not hold %q (%v)", name, old, err)
+	}
+	logs, err = eventlog.FromReader(name, strings.NewReader(strings.ReplaceAll(text.String(), old, replacement)))
+	return load(t, logs, err)
 }
 
 // Open reads the log at a path.

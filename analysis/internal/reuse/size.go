@@ -89,6 +89,12 @@ func columnsOf(d *dataflow.Dataset, depth int) plan.Exprs {
 		return op.Projection()
 	case op.Aggregate() != nil:
 		return slices.Concat(op.Aggregate().Keys, op.Aggregate().Functions)
+	case op.Window() != nil:
+		columns := slices.Clone(columnsOf(d.Input(0), depth+1))
+		for _, f := range op.Window().Functions {
+			columns = append(columns, &plan.Expr{Kind: plan.Column, Name: f.Name, ID: f.ID})
+		}
+		return columns
 	case op.Generate() != nil:
 		return slices.Concat(op.Generate().Kept, op.Generate().Output)
 	case op.Python() != nil && op.Python().EvalType == 0:

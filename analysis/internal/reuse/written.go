@@ -20,22 +20,41 @@ func (s *search) writtenFirst(runs []*dataflow.Dataset) (run, sink *dataflow.Dat
 	if !w.PlainColumnar() || w.Mode != "Overwrite" && w.Mode != "ErrorIfExists" {
 		return nil, nil
 	}
+	stored := storedBy(run, sink)
 	for _, other := range runs {
 		if other != run && (other.Stage.Start < sink.Operator.Query.End || !s.graph.Identity(run).Contains(s.graph.Identity(other)) ||
-			slices.ContainsFunc(columnsOf(usedPart(other), 0), func(e *plan.Expr) bool { return !madeOf(e, w.Columns) }) || overwrites(other.Stage.Query, w.Table)) {
+			slices.ContainsFunc(columnsOf(usedPart(other), 0), func(e *plan.Expr) bool { return !stored.gives(e) }) || overwrites(other.Stage.Query, w.Table)) {
 			return nil, nil
 		}
 	}
 	return run, sink
 }
 
-// madeOf reports whether an expression is one of some columns, or can be worked out from them.
-func madeOf(e *plan.Expr, columns []string) bool {
-	if e.Kind == plan.Alias && slices.Contains(columns, e.Name) {
-		return true
+// storedColumns has, for each column of a write, the expression that computes it; or "" if it is the dataset's own column.
+type storedColumns map[string]string
+
+func storedBy(run, sink *dataflow.Dataset) storedColumns {
+	stored := storedColumns{}
+	for _, name := range sink.Operator.Write().Columns {
+		stored[name] = ""
+	}
+	for d := run; d != sink; d = d.Consumers[0] {
+		for _, e := range d.Operator.Projection() {
+			if _, written := stored[e.Name]; written && e.Kind == plan.Alias {
+				stored[e.Name] = e.Args[0].String()
+			}
+		}
+	}
+	return stored
+}
+
+// gives reports whether an expression is one of the stored columns, or can be worked out from them.
+func (stored storedColumns) gives(e *plan.Expr) bool {
+	if computed, written := stored[e.Name]; written && e.Kind == plan.Alias {
+		return computed == e.Args[0].String()
 	}
 	for part := range e.All() {
-		if part.Kind == plan.Column && !slices.Contains(columns, part.Name) {
+		if computed, written := stored[part.Name]; part.Kind == plan.Column && (!written || computed != "") {
 			return false
 		}
 	}
