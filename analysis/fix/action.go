@@ -37,13 +37,8 @@ func (a Persist) condition(j *SafetyChecker) string {
 		}
 		return "the RDD's functions give the same values each time, and no later step changes or reuses its objects"
 	}
-	all := sourceCondition(j.app, a.Rows[0])
-	for op := range a.Rows[0].Subtree() {
-		// A window right after the read gets its rows in the same order with a cache as without.
-		if !op.Is(model.Window) || !shufflesOnce(op) {
-			all = All(all, j.LayoutCondition(op))
-		}
-	}
+	// The steps before a cache run with other columns, filters and partitions too.
+	all := All(sourceCondition(j.app, a.Rows[0]), j.layoutConditionOf(a.Rows[0].Subtree()))
 	for _, rows := range a.Rows {
 		all = All(all, j.conditionAbove(rows))
 	}
@@ -66,19 +61,6 @@ func sourceCondition(app *model.Application, rows *model.Operator) string {
 		}
 	}
 	return ""
-}
-
-func shufflesOnce(top *model.Operator) bool {
-	shuffles := 0
-	for op := range top.Subtree() {
-		if op.Is(model.Shuffle) {
-			shuffles++
-		}
-		if shuffles > 1 || op.Join() != nil || op.Is(model.Aggregate) {
-			return false
-		}
-	}
-	return true
 }
 
 func (a Persist) template(app *model.Application) *Code {

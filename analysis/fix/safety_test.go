@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/stagelight/stagelight/analysis/internal/logtest"
+	"github.com/stagelight/stagelight/analysis/model"
 )
 
 // A fix that is written as a literal could lack its safety, and one whose own words promise the same rows could belie it.
@@ -89,6 +90,17 @@ func TestANewLayoutIsSafeOnlyWhereNothingDependsOnIt(t *testing.T) {
 		NewSafetyChecker(app, Calls{}).Complete(fixes)
 		if got := fixes[0]; (got.Safety == Safe) != (c.want == "") || !strings.Contains(got.Caveat, c.want) || fixes[1].Safety != Safe {
 			t.Errorf("%s: the fixes are %+v, want the condition %q for the first alone", name, fixes, c.want)
+		}
+	}
+}
+
+// A cache above a window can change which of two tied rows comes first.
+func TestACacheIsSafeOnlyWhereTheStepsBeforeItIgnoreTheirOrder(t *testing.T) {
+	for function, want := range map[string]Safety{"row_number()": Review, "rank(amount#)": Safe} {
+		app := logtest.New().SQL("collect at job.py:3", logtest.Table("parquet", "orders", "store:string,amount:bigint").Window(function, "store", "amount")).Load(t)
+		fixes := []Fix{Keeps("Persist it.").By(Persist{Rows: []*model.Operator{app.Queries[0].Plan}})}
+		if NewSafetyChecker(app, Calls{}).Complete(fixes); fixes[0].Safety != want {
+			t.Errorf("%s: the fix is %+v, want %s", function, fixes[0], want)
 		}
 	}
 }

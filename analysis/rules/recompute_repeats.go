@@ -279,7 +279,7 @@ func keepFixes(p *analysis.Pass, r *reuse.Repeat, name datasetName) []fix.Fix {
 func readBackFix(r *reuse.Repeat) fix.Fix {
 	write := r.Written.Operator
 	return fix.KeepsIf(fmt.Sprintf("The first action writes these rows to %s. Read that back for the later ones.", write.Write().Table.Short()),
-		"the write has the values that they use, its files stay in place, and no later step relies on the order of the rows").By(fix.ReadBack{Write: write, Rows: persistAction(r).Rows[1:]})
+		"the write has the values that they use, its files stay in place, and no later step relies on the order of the rows or on a NOT NULL column").By(fix.ReadBack{Write: write, Rows: persistAction(r).Rows[1:]})
 }
 
 func inSeveralDbtModels(runs []*dataflow.Dataset) bool {

@@ -124,7 +124,7 @@ func repeatedFrame(p *program) {
 // writtenAndRepeated parses rows for a write, and again for another action. They are too many for a cache.
 func writtenAndRepeated(p *program) {
 	t := orders(p.Rand, p.key, usualRows, 2)
-	t.Format, p.scale = pick(p.Rand, "csv", "json"), scale{500_000, 600}
+	t.Format, p.scale = pick(p.Rand, "csv", "json"), scale{500_000, 6000}
 	rows := p.frame("shared", p.read("orders", t, true), p.any(rowSteps))
 	write := writeTo("kept", "")
 	write.python = strings.Replace(write.python, "append", "overwrite", 1)
@@ -352,7 +352,8 @@ func inferredSchema(p *program) {
 		schema, _, _ = strings.Cut(schema, `")`)
 		return given && slices.ContainsFunc(t.Columns, func(c column) bool {
 			named := regexp.MustCompile(`\W` + regexp.QuoteMeta(c.Name) + `\W`).MatchString
-			return !named(schema) && (strings.Contains(f.Caveat, "all of the file's columns") || strings.Contains(f.Caveat, "names no other column") && named(rest))
+			listed := regexp.MustCompile(`(^"|, )` + "`?" + regexp.QuoteMeta(c.Name) + "`? ").MatchString(schema)
+			return !listed && (strings.Contains(f.Caveat, "all of the file's columns") || strings.Contains(f.Caveat, "names no other column") && named(rest))
 		})
 	})
 }

@@ -32,9 +32,9 @@ var rowSteps = []step{
 	{name: "a string like null", python: `.filter("NOT ($key <=> 'null')")`, sql: `SELECT $cols FROM $in t WHERE NOT ($key <=> 'null')`},
 	{name: "a date", python: `.where(F.col("day").isNull() | (F.col("day") >= "2026-01-02"))`, sql: `SELECT * FROM $in t WHERE day IS NULL OR day >= DATE'2026-01-02'`},
 	{name: "a hash", python: `.where("pmod(hash(id), 5) > 0")`, sql: `SELECT * FROM $in t WHERE pmod(hash(id), 5) > 0`},
-	{name: "nulls filled", python: `.withColumn("amount", F.coalesce(F.col("amount"), F.lit(0)))`, sql: `SELECT «amount=coalesce(amount, 0)» FROM $in t`},
+	{name: "nulls filled", breaks: "NOT NULL", python: `.withColumn("amount", F.coalesce(F.col("amount"), F.lit(0)))`, sql: `SELECT «amount=coalesce(amount, 0)» FROM $in t`},
 	{name: "a decimal product", python: `.withColumn("amount", F.expr("round(amount * 1.19, 2)"))`, sql: `SELECT «amount=round(amount * 1.19, 2)» FROM $in t`},
-	{name: "a joined text", python: `.withColumn("code", F.concat_ws(", ", F.col("code"), F.col(KEY)))`, sql: `SELECT «code=concat_ws(', ', code, $key)» FROM $in t`},
+	{name: "a joined text", breaks: "NOT NULL", python: `.withColumn("code", F.concat_ws(", ", F.col("code"), F.col(KEY)))`, sql: `SELECT «code=concat_ws(', ', code, $key)» FROM $in t`},
 	{name: "a random id's length", python: `.withColumn("amount", F.expr("amount + length(uuid())"))`, sql: `SELECT «amount=amount + length(uuid())» FROM $in t`},
 	{name: "a clock", python: `.where(F.col("day") < F.date_add(F.current_date(), 36500))`, sql: `SELECT * FROM $in t WHERE day < date_add(current_date(), 36500)`},
 	{name: "a UDF", python: `.withColumn("code", F.udf(lambda n: "Z" + str(n))("amount"))`,
@@ -125,7 +125,7 @@ var positionalSteps = []step{
 		`.selectExpr("id", "$key", "floor(chance * 100) + ` + strings.Join(wide("c#"), " + ") + ` + floor(chance) AS amount", "code", "day", "paid")`},
 	{name: "a UDF that counts", breaks: anyLayout + `carries a value|same value each time`, scala: none,
 		python: `.withColumn("amount", F.udf(lambda n, counter=iter(range(999)): next(counter), "long")("id"))`},
-	{name: "a sample", breaks: anyLayout + `the sample`, python: `.sample(0.7, 3)`, sql: `SELECT * FROM $in TABLESAMPLE (70 PERCENT) REPEATABLE (3) t`},
+	{name: "a sample", breaks: anyLayout + `a sample`, python: `.sample(0.7, 3)`, sql: `SELECT * FROM $in TABLESAMPLE (70 PERCENT) REPEATABLE (3) t`},
 }
 
 var limitingSteps = []step{
