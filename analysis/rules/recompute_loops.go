@@ -86,6 +86,9 @@ func findQueryLoops(p *analysis.Pass, actions []*program.Action) []*queryLoop {
 
 // rowsBehindAnswer is what an aggregate without keys sums up, or counts the distinct values of. It is nil for any other dataset.
 func rowsBehindAnswer(d *dataflow.Dataset) *dataflow.Dataset {
+	if rows := rowsBehindQuantiles(d); rows != nil {
+		return rows
+	}
 	input := aggregatedBy(d)
 	if input == nil || !planwalk.DropsDuplicates(input.Operator) || input.Operator.Aggregate().Keys.Count() > 1 {
 		return input
@@ -94,6 +97,20 @@ func rowsBehindAnswer(d *dataflow.Dataset) *dataflow.Dataset {
 		input = input.Input(0)
 	}
 	return input
+}
+
+// rowsBehindQuantiles is the frame of an approxQuantile, which Spark 4 explodes to aggregate it by each column's position.
+func rowsBehindQuantiles(d *dataflow.Dataset) *dataflow.Dataset {
+	if d.Operator.Query.CallSite.Action != "approxQuantile" {
+		return nil
+	}
+	for d != nil && !d.Operator.Is(model.Generate) {
+		d = d.Input(0)
+	}
+	if d == nil {
+		return nil
+	}
+	return d.Input(0)
 }
 
 // fillsCache reports whether an action computes the rows of a cache, which may be all that it is for.
@@ -219,6 +236,10 @@ func describeQueryLoop(group []analysis.Hit[*queryLoop]) analysis.Draft {
 		d.Summary = fmt.Sprintf("%s each aggregated %s to one row. After the first, that took %s.", opening, nameDataset(rowsBehindAnswer(loop.results[0])).words, units.Duration(againMS))
 		d.Fixes = []fix.Fix{fix.KeepsIf("Get all the answers in one pass, as the columns of one aggregate, with each action's condition in a when() inside its function.",
 			"no action's condition comes from another's answer")}
+		if !slices.ContainsFunc(loop.results, func(r *dataflow.Dataset) bool { return rowsBehindQuantiles(r) == nil }) {
+			d.Fixes = []fix.Fix{fix.KeepsIf("Call approxQuantile once, with the list of all the columns.",
+				"the calls have the same rows and relative error, and the quantiles may move within that error")}
+		}
 		return d
 	}
 	d.Title = "A loop runs one query for each value"

@@ -52,6 +52,19 @@ func TestOneTableReadForEachAnswer(t *testing.T) {
 	doesNotFire(t, "recompute", "scans of different columns", program("parquet"))
 }
 
+func TestOneApproxQuantileForEachColumn(t *testing.T) {
+	program := func(action, format string) *logtest.Program {
+		p := logtest.New()
+		for _, column := range []string{"id", "price", "weight"} {
+			p.SQL(action+" at job.py:4", ordersTable(format, column+":double").Then("Generate posexplode(array("+column+"#)), false, [index#, value#]").
+				GroupBy("index", "approx_percentile(value#, [0.5], 1000, 0, 0)").Rows(1))
+		}
+		return p
+	}
+	fires(t, "recompute", program("approxQuantile", "csv")).shows("runs", 3).says("Call approxQuantile once")
+	doesNotFire(t, "recompute", "scans of different columns", program("approxQuantile", "parquet"))
+}
+
 func TestALoopOfCountsAndDistinctCounts(t *testing.T) {
 	const distinct = "HashAggregate(keys=[id#], functions=[])"
 	p := logtest.New()
