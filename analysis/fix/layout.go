@@ -84,11 +84,15 @@ func operatorCondition(op *model.Operator) string {
 
 // callCondition is that of the functions which an operator calls.
 func (j *SafetyChecker) callCondition(op *model.Operator) (all string) {
-	text, hidden := op.Text, ""
-	if strings.Contains(text, " more field") && len(j.calls.Names) > 0 {
-		hidden = " " + strings.Join(j.calls.Names, "( ") + "("
+	// Any call of the program may hide in a text that is cut short, or in an aggregate's results, which Spark does not print.
+	text, anyCall := op.Text, " "+strings.Join(j.calls.Names, "( ")+"("
+	var hidden, results string
+	if strings.Contains(text, " more field") {
+		hidden = anyCall
+	} else if op.Is(model.Aggregate) {
+		results = anyCall
 	}
-	for _, call := range positionalCall().FindAllStringSubmatch(text+hidden, -1) {
+	for _, call := range positionalCall().FindAllStringSubmatch(text+hidden+results, -1) {
 		all = All(all, "the values of "+strings.ToLower(call[1])+"() may change")
 	}
 	if !op.Is(model.Aggregate, model.Window) {

@@ -61,7 +61,7 @@ func All(conditions ...string) (all string) {
 
 // Calls is what a program's text tells of the functions that it calls on columns. The zero value stands for no text.
 type Calls struct {
-	// Names lists them. One of them may hide in an operator whose text Spark has cut short.
+	// Names lists them. One of them may hide in an operator whose text Spark does not print in full.
 	Names []string
 	// OrderIgnored are the aggregates, such as collect_list, whose result the program sorts or counts.
 	OrderIgnored []string

@@ -105,8 +105,8 @@ func TestACacheIsSafeOnlyWhereTheStepsBeforeItIgnoreTheirOrder(t *testing.T) {
 	}
 }
 
-func TestAFunctionOfTheProgramMayHideInAnOperatorThatIsCutShort(t *testing.T) {
-	for text, want := range map[string]Safety{"Project [id#, ... 9 more fields]": Review, "Project [id#]": Safe} {
+func TestAFunctionOfTheProgramMayHideInAnOperator(t *testing.T) {
+	for text, want := range map[string]Safety{"Project [id#, ... 9 more fields]": Review, "HashAggregate(keys=[id#], functions=[])": Review, "Project [id#]": Safe} {
 		app := logtest.New().SQL("collect at job.py:3", logtest.Table("parquet", "orders", "id:bigint").Then(text)).Load(t)
 		fixes := WithSettings("Divide.", []Setting{{Key: "spark.sql.shuffle.partitions"}})
 		if NewSafetyChecker(app, Calls{Names: []string{"col", "rand"}}).Complete(fixes); fixes[0].Safety != want {

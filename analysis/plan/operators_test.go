@@ -156,6 +156,8 @@ var writes = []textCase{
 	{"Execute SaveIntoDataSourceCommand org.apache.spark.sql.execution.datasources.jdbc.JdbcRelationProvider@1, [url=*********(redacted), dbtable=users], Append", "jdbc|users|users|Append|[]"},
 	{"AppendData org.apache.spark.sql.execution.datasources.v2.DataSourceV2Strategy$$Lambda$1/2@3, IcebergWrite(table=lake.db.t, format=PARQUET)", "iceberg|lake.db.t|lake.db.t|Append|[]"},
 	{"AtomicCreateTableAsSelect org.apache.iceberg.spark.SparkCatalog@4a023a26, db.t, Project [a#1], false", "|db.t|db.t||[]"},
+	{"Execute InsertIntoHadoopFsRelationCommand file:/out/sales, false, [City, State#103, Order ##104L], Parquet, [path=/out/sales], Append, [id]",
+		"parquet|/out/sales|sales|Append|[City, State Order #]"},
 }
 
 func TestWrites(t *testing.T) {

@@ -28,6 +28,8 @@ var (
 	pathPattern   = regexp.MustCompile(`[(\[ ]path(?: -> |=)([^,)\]]+)|(?:OutputSpec\(|DeltaTableV2\([^,]*,)([^,]+)`)
 	byPattern     = regexp.MustCompile(`__partition_columns(?: -> |=)\[([^\]]*)\]`)
 	dynamicOne    = regexp.MustCompile(`(\w+)(?: -> |=)None\b`)
+	// attributePattern captures a name in a list of plain columns. Its id ends it, since it may hold a comma.
+	attributePattern = regexp.MustCompile(`(.+?)#\d+L?(?:, |$)`)
 	// identityPattern captures a column that a new table is partitioned by.
 	identityPattern = regexp.MustCompile(`\bidentity\((\w+)\)`)
 	providerPattern = regexp.MustCompile(`TableSpec\(Map\([^)]*\),Some\((delta|iceberg|hudi)\)`)
@@ -50,7 +52,9 @@ func ParseWrite(name, text string) *Write {
 	case strings.Contains(name, "HadoopFsRelation"):
 		w.Table.Path, w.Columns = at(args, 0), split(last, ", ")
 		if i := slices.IndexFunc(found, func(list string) bool { return strings.Contains(list, "#") }); i >= 0 && i < len(found)-1 {
-			w.PartitionColumns = ParseList(found[i]).Strings()
+			for _, match := range attributePattern.FindAllStringSubmatch(found[i], -1) {
+				w.PartitionColumns = append(w.PartitionColumns, match[1])
+			}
 		}
 	case strings.Contains(name, "Hive"):
 		w.Format, w.Columns = "hive", split(last, ", ")
