@@ -2,6 +2,7 @@ package edit
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -38,6 +39,7 @@ func (e *Editor) persist(c *change, a fix.Persist) error {
 			return err
 		}
 	}
+	c.claim(fmt.Sprint("level of ", frame.Order), a.Level)
 	if frame.Method == "batch" {
 		return e.persistBatch(c, frame, call)
 	}
@@ -170,7 +172,10 @@ func (e *Editor) sharedFrame(a fix.Persist, runs map[*trace.Step]int) *trace.Ste
 			reach[s]++
 		}
 	}
-	common := func(s *trace.Step) bool { return s != nil && s.Frame && reach[s] == len(runs) && len(runs) > 0 }
+	// A step that runs a job of its own, as zipWithIndex does, computes its input before a cache of its result could help.
+	common := func(s *trace.Step) bool {
+		return s != nil && s.Frame && reach[s] == len(runs) && len(runs) > 0 && runs[s] == 0
+	}
 	work := e.workOf(a.Rows, common)
 	if len(a.Rows) == 0 && len(a.Stages) > 0 {
 		if m := slices.DeleteFunc(e.index.RDD(a.Stages[0], a.RDD), func(s *trace.Step) bool { return !common(s) }); len(m) > 0 {

@@ -33,6 +33,15 @@ func savingRDDs(shared eventlog.RDDInfo, saves ...string) *logtest.Program {
 	return p
 }
 
+// numbering is a run that computes an RDD for the job that zipWithIndex starts, and again for a collect.
+func numbering() *logtest.Program {
+	p := logtest.New()
+	for _, site := range []string{"zipWithIndex at job.py:2", "collect at job.py:3"} {
+		p.Job(site, logtest.Stage{Tasks: logtest.Tasks(1, logtest.Task{MS: 1000}), RDDs: []eventlog.RDDInfo{{ID: 0, Name: "/data/orders"}, {ID: 1, Name: "PythonRDD", Parents: []int32{0}}}})
+	}
+	return p
+}
+
 // persistAll asks to keep what all jobs of a run compute.
 func persistAll(app *model.Application) (a fix.Persist) {
 	for i := range app.Queries {
@@ -66,6 +75,8 @@ func TestPersistFindsTheSharedRows(t *testing.T) {
 		"a Python RDD": {savingRDDs(eventlog.RDDInfo{ID: 1, Name: "PythonRDD", Parents: []int32{0}}, native, native), "job.py",
 			"sold = sc.textFile(\"/data/orders\").map(parse).filter(valid)«→.persist()»\nstores = sc.textFile(\"/data/stores\").map(pair)\n" +
 				"sold.join(stores).saveAsTextFile(a)\nsold.subtractByKey(stores).saveAsTextFile(b)\n", ""},
+		"the input of a step that runs a job": {numbering(), "job.py",
+			"sold = sc.textFile(\"/data/orders\").map(parse)«→.persist()»\nnumbered = sold.zipWithIndex()\nnumbered.collect()\n", ""},
 		"a stream's static side": {repeating("start", "start", "start"), "job.py", helper + "totals = add_up()«→.persist()»\n" + stream, ""},
 		"a static side that is read for each batch": {repeating("start", "start"), "job.py",
 			"totals = spark.table(\"orders\").groupBy(\"store\").sum(\"amount\")«→.persist()»\n" + stream, "until it is restarted"},

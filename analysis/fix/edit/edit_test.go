@@ -336,6 +336,18 @@ func TestOfTwoEditsThatOverlapTheFirstStays(t *testing.T) {
 	}
 }
 
+func TestRowsArePersistedAtOneLevel(t *testing.T) {
+	before, want := sides("totals = " + sums + "«→.persist()»\n" + uses)
+	e, folder := editor(t, "job.py", before, persistTotals.queries)
+	onDisk := persistAll(e.app)
+	onDisk.Level = "DISK_ONLY"
+	e.Attach("first", []fix.Fix{persistTotals.fix(e.app)})
+	e.Attach("second", []fix.Fix{fix.Keeps("Persist.").By(onDisk)})
+	if got := gitApply(t, folder, "job.py", e.Patch(true).Text); got != want {
+		t.Errorf("the program became\n%s\nwant\n%s", got, want)
+	}
+}
+
 var mutations = flag.Int("mutations", 5, "how often to mutate each example's program")
 
 func TestAMutatedProgramGetsNoEditThatBreaksIt(t *testing.T) {
