@@ -219,6 +219,41 @@ func TestThreadsThatNeverPauseTogetherAreFolded(t *testing.T) {
 	}
 }
 
+func TestAFoldedThreadSavesNothingThatAnotherStillTakes(t *testing.T) {
+	p := logtest.New()
+	p.Executors = 2
+	thread := func(executor int, ms int64) func() {
+		return func() {
+			for range 2_000_000 / ms {
+				p.Job(fmt.Sprint("count at job.py:", executor), logtest.Stage{Tasks: logtest.Tasks(1, logtest.Task{MS: ms, On: executor})})
+			}
+		}
+	}
+	folded := analysis.Analyze(loadFolded(t, inLaunchOrder(p.Threads(thread(1, 301), thread(2, 9001)).Log()), early), analysis.Options{})
+	var change replay.Change
+	for _, s := range folded.Model.Stages {
+		if s.Duration() > 9000 {
+			change.Stages = append(change.Stages, replay.StageChange{Stage: s, Keep: func(*model.Task) int64 { return 0 }})
+		}
+	}
+	if gain := folded.Schedule.Gains(change)[0]; folded.Application.FoldedJobs == 0 || len(change.Stages) == 0 || gain.MS > folded.Application.DurationMS/50 {
+		t.Errorf("with %d jobs folded, dropping %d stages saves %d ms", folded.Application.FoldedJobs, len(change.Stages), gain.MS)
+	}
+}
+
+func TestASmallShareOfAFoldedRunIsStillFound(t *testing.T) {
+	p := logtest.New()
+	for range 1500 {
+		table := logtest.Table("parquet", "users", "email:string").Rows(1e6)
+		p.SQL("save at job.py:4", table.UDF("domain(email#)").Rows(1e6).Runs(logtest.Tasks(8, logtest.Task{MS: 2000, WaitMS: 1800})))
+		p.Job("count at job.py:5", logtest.Stage{Tasks: logtest.Tasks(8, logtest.Task{MS: 15_000})})
+	}
+	folded, whole := foldedAndWhole(t, p)
+	if sameFindings(t, folded, whole); !slices.ContainsFunc(folded.Findings, func(f analysis.Finding) bool { return f.Rule == "python-udf" }) {
+		t.Error("the UDF is not found")
+	}
+}
+
 func inLaunchOrder(log []byte) []byte {
 	ids := map[string]int{}
 	return regexp.MustCompile(`"Task ID":\d+`).ReplaceAllFunc(log, func(id []byte) []byte {
@@ -320,9 +355,10 @@ func TestLostAndRepeatedEventsCountAsInTheWholeRun(t *testing.T) {
 	} {
 		log := bytes.Join(damaged, nil)
 		folded, whole := loadFolded(t, log, early), loadFolded(t, log, model.Folding{FromBytes: 1 << 40})
-		// A task whose every end is lost seems to run on to the end of the log, which no fold counts.
-		runsOn := slices.ContainsFunc(whole.Stages, func(s *model.Stage) bool { return s.InFlight })
-		if got, want := replay.NewBreakdown(folded).Wall, replay.NewBreakdown(whole).Wall; !runsOn && !maps.Equal(got, want) {
+		if slices.ContainsFunc(whole.Stages, func(s *model.Stage) bool { return s.InFlight }) || whole.LostTasks > 20 {
+			t.Errorf("%s: a stage runs on to the end of the log, or %d tasks are lost", name, whole.LostTasks)
+		}
+		if got, want := replay.NewBreakdown(folded).Wall, replay.NewBreakdown(whole).Wall; !maps.Equal(got, want) {
 			t.Errorf("%s: the breakdown is %v, and not %v", name, got, want)
 		}
 		if folded.Folded.Jobs < 2000 || folded.JobCount() != whole.JobCount() || folded.TaskCount() != whole.TaskCount() ||

@@ -24,7 +24,7 @@ type Hit[T any] struct {
 func (h Hit[T]) WeightInRun(app *model.Application) float64 {
 	switch {
 	case len(h.Stages) > 0:
-		return float64(h.Weight) * app.Weight(h.Stages[0].Start)
+		return float64(h.Weight) * app.WeightOf(h.Stages)
 	case len(h.Change.Gaps) > 0:
 		return float64(h.Weight) * app.Weight(h.Change.Gaps[0].Start)
 	}

@@ -52,7 +52,7 @@ func (r *Result) rank(pass *Pass, rules []*Rule) {
 				f.Summary += f.around
 			}
 		}
-		f.noteSample(r.Model)
+		f.noteSample(r.Model, d.Stages)
 		if f.change = d.Change; d.Change.Empty() {
 			continue
 		}
@@ -85,14 +85,23 @@ type ranked struct {
 }
 
 // noteSample says so if a finding's own figures cover only a sample of the repetitions that have the problem.
-func (f *Finding) noteSample(app *model.Application) {
+func (f *Finding) noteSample(app *model.Application, stages []*model.Stage) {
 	var keptMS, allMS float64
 	for _, span := range f.Spans {
 		keptMS, allMS = keptMS+float64(span.Duration()), allMS+float64(span.Duration())*app.Weight(span.Start)
 	}
 	if allMS > keptMS {
 		weight := math.Round(10*allMS/keptMS) / 10
-		f.Summary += fmt.Sprintf(" These counts and totals leave out the folded repetitions, with which they are about %g times as large.", weight)
+		// The slowest repetitions are all kept, so a count falls further short than a time.
+		var count float64
+		for _, s := range stages {
+			count += app.Weight(s.Start) / float64(len(stages))
+		}
+		factor := fmt.Sprint(weight)
+		if count = math.Round(10*count) / 10; count > 1.1*weight {
+			factor += fmt.Sprint(" to ", count)
+		}
+		f.Summary += " These counts and totals leave out the folded repetitions, with which they are about " + factor + " times as large."
 		f.Evidence = append(slices.Clip(f.Evidence), Fact{Key: "sample_weight", Number: weight})
 	}
 }

@@ -14,8 +14,8 @@ import (
 // and a cache all change it. This file finds the operators whose result depends on it.
 
 var (
-	// positional functions take their value from a row's place, or from a generator that each partition seeds.
-	positionalCall = lazy.Regexp(`(?i)\b(monotonically_increasing_id|spark_partition_id|randn?|random|randstr|uniform|uuid|shuffle|input_file_name|input_file_block_\w+)\(`)
+	// positional functions take their value from a row's place, from a generator that each partition seeds, or from any Java method.
+	positionalCall = lazy.Regexp(`(?i)\b(monotonically_increasing_id|spark_partition_id|randn?|random|randstr|uniform|uuid|shuffle|input_file_name|input_file_block_\w+|(?:try_)?reflect|java_method)\(`)
 	// arrivalCall finds the aggregates that depend on the order in which rows arrive.
 	arrivalCall = lazy.Regexp(`(?i)\b(?:partial_|merge_)?(first|last|first_value|last_value|any_value|collect_list|collect_set|array_agg|listagg|string_agg|` +
 		`max_by|min_by|mode|approx_percentile|percentile_approx|histogram_numeric|approx_top_k)\(`)

@@ -20,6 +20,7 @@ func (b *builder) placeInTime() {
 	for _, job := range a.Jobs {
 		job.InFlight = job.Status == Running && !jobLooksDone(job)
 	}
+	b.endJobsAtHoles()
 	for _, s := range a.Stages {
 		s.Durations = s.Quantiles((*Task).Duration)
 		s.InFlight = s.Status == Active && !stageLooksDone(s) && (s.Job == nil && !a.Ended || s.Job != nil && s.Job.InFlight)
@@ -64,6 +65,36 @@ func jobLooksDone(job *Job) bool {
 	}
 	last := job.Stages[len(job.Stages)-1]
 	return last.ID == slices.Max(job.StageIDs) && stageLooksDone(last) && last.Status != Failed
+}
+
+// endJobsAtHoles finds the jobs whose end is likely in a lost part of the log: the task that came after their last one
+// is missing, and a later job has ended.
+func (b *builder) endJobsAtHoles() {
+	var latest *Job
+	lastTasks := map[*Job]int64{}
+	for _, job := range b.app.Jobs {
+		if job.Status != Running && len(job.Stages) > 0 {
+			latest = job
+		}
+		for i := 0; job.InFlight && i < len(job.Stages); i++ {
+			for t := range job.Stages[i].ScanTasks {
+				lastTasks[job] = max(lastTasks[job], t.ID)
+			}
+		}
+	}
+	for id, open := range b.liveTasks {
+		if job := open.stage.Job; job != nil && job.InFlight {
+			lastTasks[job] = max(lastTasks[job], id)
+		}
+	}
+	for job, last := range lastTasks {
+		if latest != nil && latest.ID > job.ID && !b.knowsTask(last+1) && slices.ContainsFunc(latest.Stages, func(s *Stage) bool {
+			first := s.FirstTask()
+			return first != nil && first.ID > last
+		}) {
+			job.InFlight = false
+		}
+	}
 }
 
 // closeOpenTasks records the tasks that started and have no end event.

@@ -76,6 +76,19 @@ func (a *Application) Weight(instant int64) float64 {
 	return 1
 }
 
+// WeightOf is the mean weight of some stages, by their durations.
+func (a *Application) WeightOf(stages []*Stage) float64 {
+	if len(a.Folded.Samples) == 0 || len(stages) == 0 {
+		return 1
+	}
+	var keptMS, allMS float64
+	for _, s := range stages {
+		ms := float64(s.Duration() + 1)
+		keptMS, allMS = keptMS+ms, allMS+ms*a.Weight(s.Start)
+	}
+	return allMS / keptMS
+}
+
 // From returns the folds that end after an instant.
 func (f *Folded) From(instant int64) []Fold {
 	i, _ := slices.BinarySearchFunc(f.Folds, instant+1, func(fold Fold, t int64) int { return cmp.Compare(fold.End, t) })

@@ -115,9 +115,20 @@ func (b *builder) findTaskIDHoles() (missing int64) {
 		}
 		endRun()
 	}
+	// A task whose end is lost may be in no stage's list.
+	for _, open := range sortedValues(b.liveTasks) {
+		if id := open.info.ID; id >= 0 && id <= maxAmount {
+			if id > 0 && !b.knowsTask(id-1) {
+				edges = append(edges, edge{id, open.info.Launched, true})
+			}
+			if !b.knowsTask(id + 1) {
+				edges = append(edges, edge{id, open.info.Launched, false})
+			}
+		}
+	}
 	slices.SortStableFunc(edges, func(x, y edge) int { return cmp.Compare(x.id, y.id) })
 	for i, e := range edges {
-		if e.resumes && !edges[i-1].resumes {
+		if e.resumes && !edges[i-1].resumes && e.id > edges[i-1].id {
 			missing = add(missing, e.id-edges[i-1].id-1)
 			a.Holes = append(a.Holes, a.fit(Span{edges[i-1].time, e.time}))
 		}

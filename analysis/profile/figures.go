@@ -54,9 +54,15 @@ func (g *group) figures() string {
 			texts = append(texts, text)
 		}
 	}
-	whole := func(n float64) int64 { return int64(min(n, 1<<62)) }
+	scaledUp := times > float64(len(runs))
+	whole := func(n float64) int64 {
+		if scaledUp {
+			n = twoDigits(n)
+		}
+		return int64(min(n, 1<<62))
+	}
 	note(len(runs) > 1 && times == float64(len(runs)), units.Plural(len(runs), "time"))
-	note(times > float64(len(runs)), "about "+units.Plural(whole(twoDigits(times)), "time"))
+	note(scaledUp, "about "+units.Plural(whole(times), "time"))
 	note(sum.pairs > 0, units.Plural(whole(sum.pairs), "pair"))
 	note(sum.rows > 0, units.Plural(whole(sum.rows), "row"))
 	note(sum.kept > 0 && 2*sum.kept < sum.rows, units.Count(whole(sum.kept))+" kept")

@@ -53,39 +53,52 @@ func (b *Breakdown) busyCores(fold model.Fold) float64 {
 	return float64(coreMS) / float64(max(fold.Duration(), 1))
 }
 
-// sampleNodes are a sample of a folded run in the graph: from the first node of the critical path in it to the first after it.
+// sampleNodes are a sample of a folded run in the graph: from the start of its first step to that of the first after it.
 type sampleNodes struct {
 	model.SampledSpan
 	from, to nodeID
 	idleMS   int64 // in which a stream waited for its trigger
 }
 
-// markFolds finds the samples and the folds on the critical path. A replay takes a fold for a wait of the driver, and then
-// changes its length as the samples' lengths have changed.
-func (s *Schedule) markFolds() {
-	if len(s.app.Folded.Folds) == 0 {
+// withFolds adds a step for each fold, and has every step note its start. A replay keeps a fold's length, and then
+// changes it as the samples' lengths have changed. An action of another thread that reaches into a fold runs beside it.
+func (b *graphBuilder) withFolds(steps []step) []step {
+	if len(b.app.Folded.Folds) == 0 {
+		return steps
+	}
+	b.foldedMS = map[nodeID]int64{}
+	for _, fold := range b.app.Folded.Folds {
+		steps = append(steps, step{fold.Start, func(start nodeID) nodeID {
+			end := b.add(fold.End, start)
+			b.foldedMS[end] = fold.Duration()
+			return end
+		}})
+	}
+	for i, s := range steps {
+		steps[i].build = func(start nodeID) nodeID {
+			b.starts = append(b.starts, start)
+			return s.build(start)
+		}
+	}
+	return steps
+}
+
+// markSamples finds the samples among the steps. A step's start waits for all threads, as a node within a step does not.
+func (b *graphBuilder) markSamples() {
+	if len(b.app.Folded.Samples) == 0 {
 		return
 	}
-	var path []nodeID
-	s.foldedMS = map[nodeID]int64{}
-	for id := s.end; id != appStart; id = s.nodes[id].after {
-		if ms := s.app.Folded.Overlap(s.nodes[id].wait); ms > 0 {
-			s.foldedMS[id] = ms
-		}
-		path = append(path, id)
+	starts := append(b.starts, b.end)
+	first := func(instant int64) nodeID {
+		i, _ := slices.BinarySearchFunc(starts, instant, func(id nodeID, t int64) int { return cmp.Compare(b.time(id), t) })
+		return starts[min(i, len(starts)-1)]
 	}
-	slices.Reverse(path)
-	first := func(instant int64) int {
-		i, _ := slices.BinarySearchFunc(path, instant, func(id nodeID, t int64) int { return cmp.Compare(s.time(id), t) })
-		return min(i, len(path)-1)
-	}
-	for _, sample := range s.app.Folded.Samples {
-		from, to := first(sample.Start), first(sample.End)
-		span := sampleNodes{SampledSpan: sample, from: path[from], to: path[to]}
-		for _, id := range path[from+1 : to+1] {
-			span.idleMS += s.nodes[id].idleMS
+	for _, sample := range b.app.Folded.Samples {
+		span := sampleNodes{SampledSpan: sample, from: first(sample.Start), to: first(sample.End)}
+		for id := span.to; b.time(id) > b.time(span.from); id = b.nodes[id].after {
+			span.idleMS += b.nodes[id].idleMS
 		}
-		s.samples = append(s.samples, span)
+		b.samples = append(b.samples, span)
 	}
 }
 

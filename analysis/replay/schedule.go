@@ -28,7 +28,7 @@ type Schedule struct {
 	sizeFacts  func() *sizeFacts
 
 	samples  []sampleNodes
-	foldedMS map[nodeID]int64 // the part of a wait that is folded, on the critical path
+	foldedMS map[nodeID]int64 // the length of each fold, by the node of its end
 
 	namedSteps          []namedStep
 	unchangedStatements func() map[*model.Statement]int64
@@ -91,12 +91,12 @@ func NewSchedule(app *model.Application, breakdown *Breakdown) *Schedule {
 		s.indexOf[stage] = int32(i)
 		b.attempts[stage.ID] = append(b.attempts[stage.ID], int32(i))
 	}
-	s.end = s.add(app.End, b.sequence(b.actions(stages), appStart))
+	s.end = s.add(app.End, b.sequence(b.withFolds(b.actions(stages)), appStart))
 	b.addExecutors()
 	if !app.Interactive && (app.Excerpt == nil || len(app.Streams) > 0) {
 		s.markTriggerWaits()
 	}
-	s.markFolds()
+	b.markSamples()
 	return s
 }
 

@@ -11,6 +11,7 @@ import (
 type graphBuilder struct {
 	*Schedule
 	attempts map[int32][]int32 // the stage indexes of each stage id
+	starts   []nodeID          // of the steps of a folded run, in order
 }
 
 // A step is something that the driver starts and waits for. Given the node of its start, build returns that of its end.

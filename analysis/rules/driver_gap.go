@@ -179,7 +179,7 @@ func describeGap(p *analysis.Pass, group []analysis.Hit[gap]) analysis.Draft {
 		for _, h := range group {
 			d.Spans = append(d.Spans, h.Facts.Span)
 		}
-		if units.Ratio(totalMS, p.WorkingMS()) >= p.Threshold(gapManyShare) {
+		if units.Ratio(rulekit.InRun(p, group, totalMS), p.WorkingMS()) >= p.Threshold(gapManyShare) {
 			d.AtLeast = analysis.Warning
 		}
 	}

@@ -72,6 +72,7 @@ func checkPythonUDF(p *analysis.Pass) {
 		}
 	}
 	draft := func(group []analysis.Hit[udf]) analysis.Draft { return describeUDF(p, group) }
+	rowMS, batchMS = rulekit.InRun(p, rowWise, rowMS), rulekit.InRun(p, batched, batchMS)
 	if rowMS >= rulekit.ThresholdMS(p, rulekit.NoiseSeconds) && units.Ratio(float64(rowMS), p.Breakdown.UsedCoreMS) >= p.Threshold(udfMinShare) {
 		analysis.Gather(p, rulekit.NoGate, rowWise, draft)
 	}
@@ -117,7 +118,7 @@ func describeUDF(p *analysis.Pass, group []analysis.Hit[udf]) analysis.Draft {
 	for _, h := range group {
 		ms += h.Facts.pythonMS
 	}
-	share := min(units.Ratio(float64(ms), p.Breakdown.UsedCoreMS), 1)
+	share := min(units.Ratio(float64(rulekit.InRun(p, group, ms)), p.Breakdown.UsedCoreMS), 1)
 	took := fmt.Sprintf("took about %s of task time, %s of the run's", units.Duration(ms), units.Percent(share))
 	d := analysis.Draft{Site: s.CallSite, Subject: model.Subject{Operator: op, Stage: s}, Where: describe.Stage(s), Evidence: analysis.Evidence{rulekit.Number("python_ms", ms), rulekit.Number("task_time_share", share)}}
 	if op == nil {

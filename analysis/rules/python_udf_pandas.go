@@ -229,9 +229,13 @@ func (c *pandasCall) method() string {
 func (c *pandasCall) describe(p *analysis.Pass) analysis.Draft {
 	op := c.operator()
 	keys := describe.Phrase(" by ", units.Clip(planwalk.Written(op, op.Python().Keys).String(), 60))
+	stages := make([]*model.Stage, len(c.runs))
+	for i, run := range c.runs {
+		stages[i] = run.Stage
+	}
 	d := analysis.Draft{
 		Where: c.method() + describe.Phrase(" on ", describe.Source(op)) + keys, Site: c.runs[0].Stage.CallSite, Subject: model.Subject{Operator: op},
-		Evidence: analysis.Evidence{rulekit.Number("python_ms", int64(c.pythonMS)), rulekit.Number("task_time_share", min(units.Ratio(c.pythonMS, p.Breakdown.UsedCoreMS), 1)),
+		Evidence: analysis.Evidence{rulekit.Number("python_ms", int64(c.pythonMS)), rulekit.Number("task_time_share", min(units.Ratio(c.pythonMS*p.App.WeightOf(stages), p.Breakdown.UsedCoreMS), 1)),
 			rulekit.Number("rows", c.rows), rulekit.Number("runs", len(c.runs))},
 	}
 	if c.sample != nil && c.sample.CallSite.File != "" {

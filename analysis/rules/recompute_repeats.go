@@ -183,7 +183,7 @@ func describeRepeats(p *analysis.Pass, group []analysis.Hit[*reuse.Repeat]) anal
 	}
 	// Repeats that ran side by side on spare cores hardly lengthen a run, but they are still much of what it costs.
 	const muchMS, muchShare = 10 * 60_000, 0.25
-	if !r.Unseen && savedMS >= max(muchMS, muchShare*p.Breakdown.UsedCoreMS) {
+	if !r.Unseen && float64(rulekit.InRun(p, group, int64(savedMS))) >= max(muchMS, muchShare*p.Breakdown.UsedCoreMS) {
 		d.AtLeast = analysis.Warning
 	}
 	if name.batch && first.Query != nil {

@@ -94,7 +94,7 @@ func checkWastedScan(p *analysis.Pass) {
 func worthReporting[T any](p *analysis.Pass, hits []analysis.Hit[T]) bool {
 	var taskMS float64
 	for _, h := range hits {
-		taskMS += float64(h.Weight)
+		taskMS += h.WeightInRun(p.App)
 	}
 	return taskMS >= max(1000*p.Threshold(rulekit.NoiseSeconds), p.Threshold(wastedMinShare)*p.Breakdown.UsedCoreMS)
 }

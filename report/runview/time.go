@@ -69,8 +69,15 @@ func PrintCriticalPath(p view.Printer, r *analysis.Result, all bool, anchors tab
 	}
 	heading := "Critical path"
 	if len(steps) > maxPathSteps && !all {
+		steps = slices.DeleteFunc(slices.Clone(steps), func(s profile.PathStep) bool {
+			return s.Stage == nil && 2*r.Model.Folded.Overlap(s.Span) > s.Duration()
+		})
+		among := units.Plural(len(steps), "step")
+		if len(steps) < len(r.CriticalPath) {
+			among += " outside the folded repetitions"
+		}
 		steps = longestSteps(steps, maxPathSteps)
-		heading += fmt.Sprintf(" (the longest %d of %s)", len(steps), units.Plural(len(r.CriticalPath), "step"))
+		heading += fmt.Sprintf(" (the longest %d of %s)", len(steps), among)
 	}
 	p.Heading(heading)
 	p.Table(doc.Table{Columns: doc.Columns(">Start", ">Duration", ">Share", "Step+"), Compact: true, Rows: view.Each(steps, func(step profile.PathStep) []doc.Cell {
@@ -87,7 +94,7 @@ func PrintCriticalPath(p view.Printer, r *analysis.Result, all bool, anchors tab
 func longestSteps(steps []profile.PathStep, n int) []profile.PathStep {
 	steps = slices.Clone(steps)
 	slices.SortStableFunc(steps, func(x, y profile.PathStep) int { return cmp.Compare(y.Duration(), x.Duration()) })
-	steps = steps[:n]
+	steps = steps[:min(n, len(steps))]
 	slices.SortFunc(steps, func(x, y profile.PathStep) int { return cmp.Compare(x.Start, y.Start) })
 	return steps
 }

@@ -220,7 +220,7 @@ type Stage struct {
 	FailureReason string `column:"failure_reason"`
 	// The name of its row in `statements`.
 	Statement string `column:"statement"`
-	// Where a long stream or loop is stored as a sample, how many like stages it stands for, itself included.
+	// Where a long stream or loop is stored as a sample, how many times its time counts toward the whole run. As a count of stages it is an estimate.
 	Weight *float64 `column:"weight"`
 }
 

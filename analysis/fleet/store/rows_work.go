@@ -62,7 +62,7 @@ type TableScan struct {
 	// It read the table's log, and not its rows; it was part of a statement that wrote the same table, such as a MERGE.
 	Metadata bool `column:"is_metadata"`
 	ForWrite bool `column:"is_for_write"`
-	// Where a long stream or loop is stored as a sample, how many like scans it stands for, itself included.
+	// Where a long stream or loop is stored as a sample, how many times its time counts toward the whole run. As a count of scans it is an estimate.
 	Weight *float64 `column:"weight"`
 }
 

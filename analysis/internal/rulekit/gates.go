@@ -52,6 +52,18 @@ func AboveNoise[T any](p *analysis.Pass, hits []analysis.Hit[T]) bool {
 	return taskMS >= max(1000*p.Threshold(NoiseSeconds), p.Threshold(TaskShare)*p.Breakdown.UsedCoreMS)
 }
 
+// InRun scales a time that some hits add up to by the folded repetitions that they stand for. Only that can be held against the whole run.
+func InRun[T any](p *analysis.Pass, hits []analysis.Hit[T], ms int64) int64 {
+	var kept, all float64
+	for _, h := range hits {
+		kept, all = kept+float64(h.Weight), all+h.WeightInRun(p.App)
+	}
+	if all <= kept {
+		return ms
+	}
+	return int64(float64(ms) * all / kept)
+}
+
 // LargeGroups keeps the hits of the groups whose sizes add up to some least value.
 func LargeGroups[T any](hits []analysis.Hit[T], least float64, size func(T) float64) []analysis.Hit[T] {
 	sums := map[string]float64{}
