@@ -76,8 +76,11 @@ func (b *builder) endJobsAtHoles() {
 		if job.Status != Running && len(job.Stages) > 0 {
 			latest = job
 		}
-		for i := 0; job.InFlight && i < len(job.Stages); i++ {
-			for t := range job.Stages[i].ScanTasks {
+		if !job.InFlight {
+			continue
+		}
+		for _, s := range job.Stages {
+			for t := range s.ScanTasks {
 				lastTasks[job] = max(lastTasks[job], t.ID)
 			}
 		}
@@ -88,10 +91,11 @@ func (b *builder) endJobsAtHoles() {
 		}
 	}
 	for job, last := range lastTasks {
-		if latest != nil && latest.ID > job.ID && !b.knowsTask(last+1) && slices.ContainsFunc(latest.Stages, func(s *Stage) bool {
+		cameLater := func(s *Stage) bool {
 			first := s.FirstTask()
 			return first != nil && first.ID > last
-		}) {
+		}
+		if latest != nil && latest.ID > job.ID && !b.knowsTask(last+1) && slices.ContainsFunc(latest.Stages, cameLater) {
 			job.InFlight = false
 		}
 	}

@@ -138,7 +138,7 @@ func overflowFixes(p *analysis.Pass, group []analysis.Hit[cache]) (fixes []fix.F
 		}
 	}
 	fill := c.Stages[0]
-	if needed := max(1.25/max(kept, 0.01), 2); rulekit.MaxMemoryGrowth(p, app.StageLimits(fill).Heap, rulekit.InRun(p, group, lostMS)) >= math.Floor(needed) {
+	if needed := max(1.25/max(kept, 0.01), 2); rulekit.MaxMemoryGrowth(p, app.StageLimits(fill).Heap, group, lostMS) >= math.Floor(needed) {
 		grown = fix.GrowToSaveTime(app, fill, fix.Heap, needed, "a cache did not fit")
 	}
 	if fixes = fix.Either(toDisk, narrower, grown); units.Ratio(len(used), cached) <= kept {

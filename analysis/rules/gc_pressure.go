@@ -89,7 +89,7 @@ func describeGC(p *analysis.Pass, group []analysis.Hit[float64]) analysis.Draft 
 	// A heap that is large already only makes the pauses longer by growing.
 	const largeHeapPerTask = 8 * units.GiB
 	var grown []fix.Fix
-	if factor := rulekit.MaxMemoryGrowth(p, heap, rulekit.InRun(p, group, lostMS)); factor > 0 && !halfEmpty && heap < largeHeapPerTask*atOnce {
+	if factor := rulekit.MaxMemoryGrowth(p, heap, group, lostMS); factor > 0 && !halfEmpty && heap < largeHeapPerTask*atOnce {
 		if share <= 0.5 {
 			factor = 2
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/stagelight/stagelight/analysis"
 	"github.com/stagelight/stagelight/analysis/describe"
@@ -13,6 +14,7 @@ import (
 	"github.com/stagelight/stagelight/analysis/internal/estimate"
 	"github.com/stagelight/stagelight/analysis/internal/lazy"
 	"github.com/stagelight/stagelight/analysis/internal/planwalk"
+	"github.com/stagelight/stagelight/analysis/internal/program"
 	"github.com/stagelight/stagelight/analysis/internal/rulekit"
 	"github.com/stagelight/stagelight/analysis/model"
 	"github.com/stagelight/stagelight/analysis/plan"
@@ -62,8 +64,9 @@ func checkNeedlessShuffle(p *analysis.Pass) {
 			hits = append(hits, h)
 		}
 	}
+	driver := sync.OnceValue(func() *program.DriverGaps { return program.NewDriverGaps(p) })
 	for join := range p.Dataflow().Computed(dataflow.Join) {
-		if h, found := neighboursByJoin(p, join); found {
+		if h, found := neighboursByJoin(p, driver, join); found {
 			hits = append(hits, h)
 		}
 	}

@@ -50,7 +50,7 @@ func originOf(side *model.Operator, key *plan.Expr) (o keyOrigin) {
 }
 
 // neighboursByJoin judges a join that pairs each row of a table with one a few places away, by their row numbers.
-func neighboursByJoin(p *analysis.Pass, join *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
+func neighboursByJoin(p *analysis.Pass, driver func() *program.DriverGaps, join *dataflow.Dataset) (h analysis.Hit[redundantShuffle], found bool) {
 	if join.Operator == nil || !rewritable(join) || join.JoinType() != "Inner" && join.JoinType() != "LeftOuter" {
 		return h, false
 	}
@@ -89,7 +89,7 @@ func neighboursByJoin(p *analysis.Pass, join *dataflow.Dataset) (h analysis.Hit[
 	var bytes int64
 	for _, d := range gone {
 		if d.Kind == dataflow.Broadcast {
-			saved.Change.Gaps = append(saved.Change.Gaps, broadcastOf(d.Operator).hit(program.NewDriverGaps(p)).Change.Gaps...)
+			saved.Change.Gaps = append(saved.Change.Gaps, broadcastOf(d.Operator).hit(driver()).Change.Gaps...)
 		}
 		if d.Kind == dataflow.Shuffle || d.Kind == dataflow.Broadcast {
 			bytes += d.Bytes()

@@ -28,7 +28,7 @@ func sortBeforeWrite(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hi
 	}
 	sink := sort.Sink()
 	at := slices.IndexFunc(shuffle.Operator.Stages, func(s *model.Stage) bool { return s.Result })
-	if sink == nil || at < 0 || !sink.Operator.Write().PlainColumnar() || usesOrder(p.App, sink.Operator, sort.Operator) {
+	if sink == nil || at < 0 || !sink.Operator.Write().PlainColumnar() {
 		return h, false
 	}
 	sampling := shuffle.Operator.Stages[at]
@@ -38,7 +38,7 @@ func sortBeforeWrite(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.Hi
 			twice = op
 		}
 	}
-	if twice == nil {
+	if twice == nil || usesOrder(p.App, sink.Operator, sort.Operator) {
 		return h, false
 	}
 	r, pays := estimate.WithoutShuffle(shuffle, sort)
@@ -92,7 +92,7 @@ func splitBeforeWrite(p *analysis.Pass, shuffle *dataflow.Dataset) (h analysis.H
 	}
 	files, bytes, tasks := sink.Operator.Stored().Files, sink.Bytes(), int64(before.NumTasks)
 	capped := strings.Contains(strings.ToLower(sink.Operator.Text), "maxrecordsperfile") || files > int64(x.Partitions) ||
-		cmp.Or(sink.Operator.Query.Settings[maxFileRows], p.App.Settings[maxFileRows], "0") != "0"
+		cmp.Or(p.App.Setting(sink.Operator.Query, maxFileRows), "0") != "0"
 	if capped || tasks < tasktime.Slots(before) || files < moreFiles*tasks || bytes > files*smallBytes || bytes > tasks*largeBytes || before.Durations.Max > 2*before.Durations.Median {
 		return h, false
 	}

@@ -57,7 +57,7 @@ func checkRecompute(p *analysis.Pass) {
 	for _, c := range counts {
 		offer(c.count.Stages...)
 	}
-	looks := findLooks(p, actions, again)
+	looks := findLooks(p, again)
 	for _, l := range looks {
 		offer(l.Stages...)
 	}

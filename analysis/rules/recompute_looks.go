@@ -39,9 +39,9 @@ const (
 var lookMethods = map[string]lookKind{"pivot": forPivotValues, "show": forShow, "showString": forShow, "isEmpty": forEmptiness}
 
 // findLooks lists the looks. In a notebook, the user is there to see what show() prints.
-func findLooks(p *analysis.Pass, actions []*program.Action, again *laterRuns) (looks []look) {
+func findLooks(p *analysis.Pass, again *laterRuns) (looks []look) {
 	looks = findRDDLooks(again)
-	for i, a := range actions {
+	for i, a := range again.actions {
 		if len(a.Queries) != 1 {
 			continue
 		}

@@ -107,7 +107,7 @@ func describeSpill(p *analysis.Pass, group []analysis.Hit[int64]) analysis.Draft
 		split, promised = []fix.Fix{fix.KeepsIf("Find the key that fills the few tasks that spill, and filter it out or handle it separately. More partitions would not divide it.", "that key's rows are handled separately, or not needed")}, 0
 	}
 	var grown []fix.Fix
-	if pool := fix.ExecutionPool(p.App, s); short <= rulekit.MaxMemoryGrowth(p, fix.Size(p.App, s, pool), rulekit.InRun(p, group, lostMS)) {
+	if pool := fix.ExecutionPool(p.App, s); short <= rulekit.MaxMemoryGrowth(p, fix.Size(p.App, s, pool), group, lostMS) {
 		grown = fix.GrowToSaveTime(p.App, s, pool, short, reason)
 	}
 	if d.Fixes = fix.Either(split, grown); len(split) == 0 {

@@ -86,17 +86,9 @@ func checkWastedScan(p *analysis.Pass) {
 			hits = append(hits, rulekit.SavingHit(plan.WithoutNumbers(op.Scan().Table.ID()), x.timeSaved(), x))
 		}
 	}
-	if worthReporting(p, hits) {
+	if rulekit.AboveShare(p, hits, wastedMinShare) {
 		analysis.Gather(p, rulekit.NoGate, hits, func(group []analysis.Hit[filteredScan]) analysis.Draft { return group[0].Facts.describe(len(group)) })
 	}
-}
-
-func worthReporting[T any](p *analysis.Pass, hits []analysis.Hit[T]) bool {
-	var taskMS float64
-	for _, h := range hits {
-		taskMS += h.WeightInRun(p.App)
-	}
-	return taskMS >= max(1000*p.Threshold(rulekit.NoiseSeconds), p.Threshold(wastedMinShare)*p.Breakdown.UsedCoreMS)
 }
 
 func newFilteredScan(source *dataflow.Dataset, maxKept float64) filteredScan {

@@ -88,7 +88,7 @@ func checkSearches(p *analysis.Pass) {
 			hits = append(hits, rulekit.SavingHit("search "+plan.WithoutNumbers(c.Table.ID()), saved, x))
 		}
 	}
-	if worthReporting(p, hits) {
+	if rulekit.AboveShare(p, hits, wastedMinShare) {
 		analysis.Gather(p, rulekit.NoGate, hits, func(group []analysis.Hit[search]) analysis.Draft {
 			x := group[0].Facts
 			d := analysis.Draft{Where: x.Name(), Site: x.Queries[0].CallSite, Subject: model.Subject{Query: x.Queries[0]}, Range: analysis.Range{Low: 0.4, High: 1.1}}

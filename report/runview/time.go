@@ -90,9 +90,8 @@ func PrintCriticalPath(p view.Printer, r *analysis.Result, all bool, anchors tab
 	})})
 }
 
-// longestSteps keeps the n longest steps, in their order.
+// longestSteps keeps the n longest steps, in their order. It works in place.
 func longestSteps(steps []profile.PathStep, n int) []profile.PathStep {
-	steps = slices.Clone(steps)
 	slices.SortStableFunc(steps, func(x, y profile.PathStep) int { return cmp.Compare(y.Duration(), x.Duration()) })
 	steps = steps[:min(n, len(steps))]
 	slices.SortFunc(steps, func(x, y profile.PathStep) int { return cmp.Compare(x.Start, y.Start) })

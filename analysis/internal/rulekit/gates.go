@@ -43,13 +43,18 @@ var (
 
 // AboveNoise reports whether the task time that some hits weigh is more than noise.
 func AboveNoise[T any](p *analysis.Pass, hits []analysis.Hit[T]) bool {
+	return AboveShare(p, hits, TaskShare)
+}
+
+// AboveShare is AboveNoise for a rule with a share of its own.
+func AboveShare[T any](p *analysis.Pass, hits []analysis.Hit[T], share *analysis.Threshold) bool {
 	var taskMS float64
 	for _, h := range hits {
 		if taskMS += h.WeightInRun(p.App); h.Fatal {
 			return true
 		}
 	}
-	return taskMS >= max(1000*p.Threshold(NoiseSeconds), p.Threshold(TaskShare)*p.Breakdown.UsedCoreMS)
+	return taskMS >= max(1000*p.Threshold(NoiseSeconds), p.Threshold(share)*p.Breakdown.UsedCoreMS)
 }
 
 // InRun scales a time that some hits add up to by the folded repetitions that they stand for. Only that can be held against the whole run.

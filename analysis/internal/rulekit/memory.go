@@ -16,10 +16,11 @@ var (
 	MemoryMinSeconds = &analysis.Threshold{Name: "memory_seconds", Default: 15, Meaning: "and this long"}
 )
 
-// MaxMemoryGrowth is the largest factor by which a pool may grow to save some wall time: 0 for a small share of the
+// MaxMemoryGrowth is the largest factor by which a pool may grow to save the wall time that some hits lost: 0 for a small share of the
 // run, since memory is paid for all of it, and more than 2 only for most of a run, and then minutes or a small pool.
-func MaxMemoryGrowth(p *analysis.Pass, poolBytes, lostMS int64) float64 {
+func MaxMemoryGrowth[T any](p *analysis.Pass, poolBytes int64, hits []analysis.Hit[T], lostMS int64) float64 {
 	const smallPool, minutes = 2 * units.GiB, 300_000
+	lostMS = InRun(p, hits, lostMS)
 	switch share := units.Ratio(lostMS, p.App.Duration()); {
 	case share < p.Threshold(MemoryMinShare), lostMS < ThresholdMS(p, MemoryMinSeconds):
 		return 0
